@@ -1,0 +1,19 @@
+version: "2"
+run:
+  build-tags: [e2e]
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, misspell, nolintlint, revive, unconvert, usestdlibvars, usetesting]
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      # jwx v2 is deprecated upstream, so it is confined to this one package.
+      - path: ^elastic/grant/
+        linters: [staticcheck]
+        text: SA1019
+formatters:
+  enable: [gofmt, goimports]
