@@ -1,0 +1,29 @@
+// Package endpoint is the catalog of what a server may ask of a daemon: for each
+// operation a descriptor, and the types of its input and output.
+//
+// In endpoint IDs, "workspace" means a folder on a machine. A path is relative to
+// its folder, has "/" between its names and may hold any bytes; the empty path is
+// the folder itself.
+package endpoint
+
+import "github.com/agentteam/agentteam/session/remote"
+
+// Registry returns every endpoint of the product.
+func Registry() *remote.Registry {
+	registry, err := remote.NewRegistry(
+		WorkspaceList.Descriptor,
+		WorkspaceRead.Descriptor,
+		MachineFolders.Descriptor,
+	)
+	if err != nil {
+		panic(err) // The catalog is fixed at compile time, and tested.
+	}
+	return registry
+}
+
+// warmRead admits an endpoint to the default warm profile. Warm links are opened
+// before anyone has asked for anything, and a request that fails on one is sent
+// again, so only an endpoint that changes nothing belongs there.
+func warmRead(rationale string) remote.WarmMetadata {
+	return remote.WarmMetadata{Eligible: true, Profile: remote.DefaultProfile, Safety: remote.ReadOnly, Rationale: rationale}
+}

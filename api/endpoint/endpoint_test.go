@@ -1,0 +1,51 @@
+package endpoint
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+type terms struct {
+	policy               remote.LinkPolicy
+	safety               remote.Safety
+	safeRetry, resumable bool
+	profile              string
+}
+
+// A change to this table changes what is retried, and what a link that nobody
+// asked for may carry. It needs a change to the warm pool's spec too.
+func TestDescriptorMetadataAndWarmProfileMembershipArePinnedTogether(t *testing.T) {
+	want := map[string]terms{
+		"workspace.list@1":  {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},
+		"workspace.read@1":  {remote.ElasticPreferred, remote.ReadOnly, true, true, remote.DefaultProfile},
+		"machine.folders@1": {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
+	}
+	got := map[string]terms{}
+	for _, d := range Registry().Descriptors() {
+		got[d.Scope().String()] = terms{d.Policy, d.Warm.Safety, d.SafeRetry, d.Resumable, d.Warm.Profile}
+		if d.Warm.Eligible != (d.Warm.Profile != "") {
+			t.Errorf("%s: eligible is %v, but its profile is %q", d.ID, d.Warm.Eligible, d.Warm.Profile)
+		}
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("the catalog is\n%v\nwant\n%v", got, want)
+	}
+}
+
+func TestOnlyTheSpecifiedReadsMayBeWarm(t *testing.T) {
+	specified := []string{
+		"workspace.list", "workspace.read", "review.summary", "review.files", "review.diff",
+		"output_target.validate", "machine.workspace.scan", "runtime_access.trajectory_history",
+	}
+	for _, d := range Registry().Descriptors() {
+		if d.Warm.Eligible != slices.Contains(specified, d.ID) {
+			t.Errorf("%s: eligible is %v, against the spec", d.ID, d.Warm.Eligible)
+		}
+		if d.Warm.Eligible && d.Warm.Safety != remote.ReadOnly {
+			t.Errorf("%s is warm, but its safety is %s", d.ID, d.Warm.Safety)
+		}
+	}
+}
