@@ -1,0 +1,89 @@
+package client
+
+import (
+	"context"
+	"io"
+	"iter"
+	"net/http"
+	"net/url"
+
+	"github.com/agentteam/agentteam/api"
+)
+
+// Location is a file or directory on a machine.
+type Location struct {
+	Machine, Folder string
+	// Path is slash-separated, within the folder, and not encoded. Empty is the folder itself.
+	Path string
+}
+
+// File is an open read. If the bytes are cut short, Read fails instead of ending.
+type File struct {
+	io.ReadCloser
+	// Size is -1 if the server did not say.
+	Size int64
+}
+
+// Machines lists the caller's machines.
+func (c *Client) Machines(ctx context.Context) ([]api.Machine, error) {
+	list, err := get[api.Machines](ctx, c, c.machines())
+	return list.Machines, err
+}
+
+// Folders lists what a machine serves.
+func (c *Client) Folders(ctx context.Context, machine string) ([]api.Folder, error) {
+	list, err := get[api.Folders](ctx, c, c.folders(machine))
+	return list.Folders, err
+}
+
+// Entries yields a directory's entries, fetching pages as they are needed. An error is the last item.
+func (c *Client) Entries(ctx context.Context, dir Location) iter.Seq2[api.Entry, error] {
+	return func(yield func(api.Entry, error) bool) {
+		for query := ""; ; {
+			page, err := get[api.Tree](ctx, c, c.inFolder("tree", dir)+query)
+			if err != nil {
+				yield(api.Entry{}, err)
+				return
+			}
+			for _, entry := range page.Entries {
+				if !yield(entry, nil) {
+					return
+				}
+			}
+			if page.Next == "" {
+				return
+			}
+			query = "?cursor=" + url.QueryEscape(page.Next)
+		}
+	}
+}
+
+// Open starts reading a file. A download gets a link of its own where it can,
+// which is worth the dial for a large file.
+func (c *Client) Open(ctx context.Context, file Location, download bool) (*File, error) {
+	route := c.inFolder("files", file)
+	if download {
+		route += "?download=1"
+	}
+	resp, err := c.send(ctx, http.MethodGet, route, nil) //nolint:bodyclose // the File closes it
+	if err != nil {
+		return nil, err
+	}
+	return &File{ReadCloser: resp.Body, Size: resp.ContentLength}, nil
+}
+
+func get[T any](ctx context.Context, c *Client, route string) (T, error) {
+	return decode[T](c.send(ctx, http.MethodGet, route, nil)) //nolint:bodyclose // decode closes it
+}
+
+func (c *Client) machines() string {
+	return "/workspaces/" + url.PathEscape(c.Workspace) + "/machines"
+}
+
+func (c *Client) folders(machine string) string {
+	return c.machines() + "/" + url.PathEscape(machine) + "/folders"
+}
+
+func (c *Client) inFolder(view string, at Location) string {
+	return c.folders(at.Machine) + "/" + url.PathEscape(at.Folder) + "/" + view + "/" + api.Href(at.Path)
+}

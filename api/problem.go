@@ -1,0 +1,33 @@
+package api
+
+// Codes of the failures that the server itself finds. Those of links are in
+// package remote, and those of folders in package endpoint.
+const (
+	CodeUnauthenticated  = "UNAUTHENTICATED"
+	CodeNotFound         = "NOT_FOUND"
+	CodeMethodNotAllowed = "METHOD_NOT_ALLOWED"
+	CodeInviteUnknown    = "INVITE_UNKNOWN"
+	CodeInviteUsed       = "INVITE_USED"
+	CodeInviteExpired    = "INVITE_EXPIRED"
+	CodeNameTaken        = "NAME_TAKEN"
+	CodeBadName          = "BAD_NAME"
+)
+
+// ProblemType is the media type of a [Problem].
+const ProblemType = "application/problem+json"
+
+// Problem is the body of every error that the API returns (RFC 9457).
+type Problem struct {
+	Title  string `json:"title" doc:"The name of the HTTP status."`
+	Status int    `json:"status"`
+	Code   string `json:"code" doc:"Stable: programs should decide by it." example:"MACHINE_OFFLINE"`
+	Detail string `json:"detail" doc:"For people: the cause and what to do."`
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// GetStatus returns the HTTP status.
+func (p *Problem) GetStatus() int { return p.Status }
+
+// ContentType returns [ProblemType], whichever type the answer would have had.
+func (*Problem) ContentType(string) string { return ProblemType }

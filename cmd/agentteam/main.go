@@ -1,0 +1,64 @@
+// Command agentteam is the server, the desktop daemon and the client, in one binary.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// version is set by the linker.
+var version = "dev"
+
+// Headings of the help page.
+const (
+	groupServer  = "server"
+	groupDesktop = "desktop"
+	groupClient  = "client"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a graceful end; a second one then kills as usual.
+	context.AfterFunc(ctx, stop)
+	if err := rootCommand().ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "agentteam:", printableLines(err.Error()))
+		os.Exit(1)
+	}
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "agentteam",
+		Short:         "Reach the folders of your desktops from anywhere",
+		Version:       version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
+	})
+	root.AddGroup(
+		&cobra.Group{ID: groupServer, Title: "Run a server:"},
+		&cobra.Group{ID: groupDesktop, Title: "On a desktop:"},
+		&cobra.Group{ID: groupClient, Title: "From anywhere:"},
+	)
+	return root
+}
+
+// takes checks for one argument per name, and shows the usage line otherwise.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return fmt.Errorf("%s is missing; usage: %s", names[len(args)], cmd.UseLine())
+		case len(args) > len(names):
+			return fmt.Errorf("too many arguments; usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
