@@ -39,8 +39,9 @@ type Machines struct {
 
 // Folder is a directory that a machine serves.
 type Folder struct {
-	Name     string `json:"name"`
-	Writable bool   `json:"writable"`
+	Name      string `json:"name"`
+	Writable  bool   `json:"writable"`
+	Available bool   `json:"available" doc:"False while the directory is gone, as on an unplugged disk."`
 }
 
 // Folders are one machine's folders.

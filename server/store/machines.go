@@ -1,0 +1,77 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+)
+
+// Machine is an enrolled computer.
+type Machine struct{ ID, WorkspaceID, OwnerID, Name string }
+
+const (
+	selectMachine = `SELECT id, workspace_id, owner_id, name FROM machines `
+	insertMachine = `INSERT INTO machines (id, workspace_id, owner_id, name, key_hash, created_at) VALUES ($1, $2, $3, $4, $5, $6) `
+)
+
+func scanMachine(r row) (m Machine, err error) {
+	err = scan(r, &m.ID, &m.WorkspaceID, &m.OwnerID, &m.Name)
+	return m, err
+}
+
+// Machine finds a machine of a workspace by ID or name.
+func (s *Store) Machine(ctx context.Context, workspaceID, ref string) (Machine, error) {
+	return scanMachine(s.db.QueryRowContext(ctx, selectMachine+`
+		WHERE (workspace_id = $1 AND id = $2) OR (workspace_id = $1 AND lower(name) = lower($2))
+		ORDER BY id = $2 DESC LIMIT 1`, workspaceID, ref))
+}
+
+// MachineByKey finds the machine whose key has that hash.
+func (s *Store) MachineByKey(ctx context.Context, keyHash string) (Machine, error) {
+	return scanMachine(s.db.QueryRowContext(ctx, selectMachine+`WHERE key_hash = $1`, keyHash))
+}
+
+// MachinesOf lists a user's machines in a workspace, by name.
+func (s *Store) MachinesOf(ctx context.Context, ownerID, workspaceID string) ([]Machine, error) {
+	return s.machines(ctx, `WHERE owner_id = $1 AND workspace_id = $2 ORDER BY lower(name)`, ownerID, workspaceID)
+}
+
+// OnlineMachines lists the machines that [Store.SetOnline] last recorded as online.
+func (s *Store) OnlineMachines(ctx context.Context) ([]Machine, error) {
+	return s.machines(ctx, `WHERE online`)
+}
+
+func (s *Store) machines(ctx context.Context, clauses string, args ...any) ([]Machine, error) {
+	rows, err := s.db.QueryContext(ctx, selectMachine+clauses, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var machines []Machine
+	for rows.Next() {
+		m, err := scanMachine(rows)
+		if err != nil {
+			return nil, err
+		}
+		machines = append(machines, m)
+	}
+	return machines, rows.Err()
+}
+
+// SetOnline records, by machine ID, who is connected.
+func (s *Store) SetOnline(ctx context.Context, online map[string]bool) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		for id, is := range online {
+			if _, err := tx.ExecContext(ctx, `UPDATE machines SET online = $2 WHERE id = $1`, id, is); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// PutMachine gives the machine of that name a new key, and makes it if there is none.
+func (s *Store) PutMachine(ctx context.Context, workspaceID, ownerID, name, keyHash string) error {
+	_, err := s.db.ExecContext(ctx, insertMachine+`ON CONFLICT (workspace_id, lower(name)) DO UPDATE SET key_hash = excluded.key_hash`,
+		newID("m"), workspaceID, ownerID, name, keyHash, now())
+	return err
+}

@@ -1,0 +1,31 @@
+package store
+
+import (
+	"context"
+	"errors"
+)
+
+// Setting names a value that a running server shares with an operator's commands.
+type Setting string
+
+const (
+	// PublicURL is where the server last said that machines reach it.
+	PublicURL Setting = "public_url"
+	// WarmPoolDisabled is not empty while the warm pool is switched off.
+	WarmPoolDisabled Setting = "warm_pool_disabled"
+)
+
+// Get returns a setting, or "" if it was never set.
+func (s *Store) Get(ctx context.Context, name Setting) (value string, err error) {
+	err = scan(s.db.QueryRowContext(ctx, `SELECT value FROM settings WHERE name = $1`, name), &value)
+	if errors.Is(err, ErrNotFound) {
+		return "", nil
+	}
+	return value, err
+}
+
+// Set changes a setting.
+func (s *Store) Set(ctx context.Context, name Setting, value string) error {
+	_, err := s.db.ExecContext(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
+	return err
+}

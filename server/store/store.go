@@ -1,0 +1,118 @@
+// Package store keeps the server's state in a SQL database.
+//
+// It holds no rules about who may do what, and sees secrets only as hashes. Its
+// SQL keeps to what SQLite and PostgreSQL have in common. Several processes may
+// have one database open, but only one at a time may call [Open].
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // the driver
+)
+
+// ErrNotFound says that no row matched.
+var ErrNotFound = errors.New("not found")
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Transactions take the write lock at their start: one that took it later could
+// fail at once instead of waiting its turn.
+const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=foreign_keys(ON)"
+
+// maxConnections bounds the page caches, of which each connection has its own.
+const maxConnections = 8
+
+// Store is an open database. It is safe for concurrent use.
+type Store struct{ db *sql.DB }
+
+// Open opens or makes the SQLite database at path and migrates it.
+func Open(ctx context.Context, path string) (*Store, error) {
+	// SQLite would make the file readable by all, and gives its journal the same mode.
+	if err := createPrivate(path); err != nil {
+		return nil, err
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+sqliteOptions)
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
+	if err := migrate(ctx, db, goose.DialectSQLite3); err != nil {
+		_ = db.Close()
+		return nil, fmt.Errorf("open the database %s: %w", path, err)
+	}
+	return &Store{db}, nil
+}
+
+// createPrivate never opens a file that exists, because closing it would drop
+// the locks that SQLite holds on it in this process.
+func createPrivate(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect) error {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(dialect, db, files)
+	if err != nil {
+		return err
+	}
+	_, err = provider.Up(ctx)
+	return err
+}
+
+// Close waits for running queries and closes the database.
+func (s *Store) Close() error { return s.db.Close() }
+
+func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if err := work(tx); err != nil {
+		_ = tx.Rollback()
+		return err
+	}
+	return tx.Commit()
+}
+
+// row is what *sql.Row and *sql.Rows share.
+type row interface{ Scan(...any) error }
+
+func scan(r row, fields ...any) error {
+	err := r.Scan(fields...)
+	if errors.Is(err, sql.ErrNoRows) {
+		return ErrNotFound
+	}
+	return err
+}
+
+func newID(prefix string) string { return prefix + "_" + strings.ToLower(rand.Text()[:20]) }
+
+func now() int64 { return time.Now().UnixMilli() }
