@@ -1,0 +1,12 @@
+//go:build !linux
+
+package rig
+
+import (
+	"os"
+	"syscall"
+)
+
+func tiedToParent() *syscall.SysProcAttr { return nil }
+
+func killGroup(*os.Process) {}
