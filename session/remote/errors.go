@@ -50,6 +50,13 @@ func CodeOf(err error) Code {
 	return Public(err).Code
 }
 
+// IsPublic reports whether err is or wraps an [Error]. Among the errors of an
+// [Exchange], those that are not are failures of the link.
+func IsPublic(err error) bool {
+	_, ok := errors.AsType[*Error](err)
+	return ok
+}
+
 // Public returns what a caller may learn of err, which must not be nil.
 func Public(err error) *Error {
 	if public, ok := errors.AsType[*Error](err); ok {

@@ -1,0 +1,222 @@
+package quictransport
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/http3"
+	"github.com/quic-go/webtransport-go"
+)
+
+// quicClientConn owns its sockets: one, and another for each move.
+type quicClientConn struct {
+	quicConn
+	serve func(handle func(Stream))
+
+	mu      sync.Mutex
+	closed  bool
+	sockets []*quic.Transport
+}
+
+func (c *quicClientConn) Serve(handle func(Stream)) { c.serve(handle) }
+
+func (c *quicClientConn) Close() error {
+	if c.conn != nil {
+		_ = c.quicConn.Close()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
+	for _, socket := range c.sockets {
+		_ = socket.Close()
+		_ = socket.Conn.Close()
+	}
+	c.sockets = nil
+	return nil
+}
+
+func (c *quicClientConn) newSocket(network Network) (*quic.Transport, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return nil, errClosed
+	}
+	socket, err := network.ListenPacket()
+	if err != nil {
+		return nil, err
+	}
+	transport := &quic.Transport{Conn: socket}
+	c.sockets = append(c.sockets, transport)
+	return transport, nil
+}
+
+// migrate moves the connection to a socket on this host's present route.
+func (c *quicClientConn) migrate(network Network) error {
+	socket, err := c.newSocket(network)
+	if err != nil {
+		return err
+	}
+	path, err := c.conn.AddPath(socket)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(c.Context(), time.Second+2*c.conn.ConnectionStats().SmoothedRTT)
+	defer cancel()
+	if err := path.Probe(ctx); err != nil {
+		return err
+	}
+	if err := path.Switch(); err != nil {
+		return err
+	}
+	// The server follows on the first packet that is no probe, and an idle link
+	// has none to send. A zero byte is a valid empty datagram in HTTP/3 too.
+	return c.conn.SendDatagram([]byte{0})
+}
+
+// dialQUIC returns when the handshake is complete or, with a ticket in
+// tlsConfig's cache, as soon as 0-RTT data can be sent.
+func (d *Dialer) dialQUIC(ctx context.Context, to netip.AddrPort, tlsConfig *tls.Config, config *quic.Config) (*quicClientConn, error) {
+	c := new(quicClientConn)
+	socket, err := c.newSocket(d.config.Network)
+	if err != nil {
+		return nil, err
+	}
+	tlsConfig.ServerName = d.url.Hostname()
+	config.TokenStore = d.addressTokens
+	dial := socket.Dial
+	if tlsConfig.ClientSessionCache != nil {
+		dial = socket.DialEarly
+	}
+	if c.conn, err = dial(ctx, net.UDPAddrFromAddrPort(to), tlsConfig, config); err != nil {
+		_ = c.Close()
+		return nil, err
+	}
+	watchRoute(c.Context(), d.config.Network, to, func() {
+		if c.migrate(d.config.Network) != nil {
+			_ = c.Close()
+		}
+	})
+	return c, nil
+}
+
+// connectWebTransport tries the host's first address of each family.
+func (d *Dialer) connectWebTransport(ctx context.Context) (*handshake, error) {
+	addresses, err := d.resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entrants := make([]entrant[*quicClientConn], len(addresses))
+	for i, address := range addresses {
+		entrants[i] = entrant[*quicClientConn]{headStart / 2, func(ctx context.Context) (*quicClientConn, error) {
+			// No tickets here: an early WebTransport dial hangs if 0-RTT is rejected.
+			return d.dialQUIC(ctx, address, d.tlsConfig(http3.NextProtoH3, nil, false), quicConfig())
+		}}
+	}
+	c, winner, errs := race(ctx, entrants, nil)
+	if winner < 0 {
+		return nil, errors.Join(errs...)
+	}
+	d.mu.Lock()
+	d.udpAddress = addresses[winner]
+	d.mu.Unlock()
+
+	return &handshake{c, func(ctx context.Context, hello Hello) (ClientConn, []byte, error) {
+		client, err := new(webtransport.Transport).NewClientConn(c.conn)
+		if err != nil {
+			return nil, nil, err
+		}
+		response, session, err := client.Dial(ctx, d.url.JoinPath(sessionPath).String(), hello.header()) //nolint:bodyclose // the body is the session's own stream
+		if response == nil {
+			return nil, nil, err
+		}
+		answer, refused := answerFrom(response)
+		if refused != nil {
+			return nil, nil, refused
+		}
+		c.serve = func(handle func(Stream)) {
+			serveStreams[webtransport.StreamErrorCode](c, session.AcceptStream, handle)
+		}
+		return c, answer, err
+	}}, nil
+}
+
+func (d *Dialer) connectRawQUIC(ctx context.Context) (*handshake, error) {
+	// The Session Link's address is known to work, and saves asking DNS.
+	d.mu.Lock()
+	address := d.udpAddress
+	d.mu.Unlock()
+	if !address.IsValid() {
+		addresses, err := d.resolve(ctx)
+		if err != nil {
+			return nil, err
+		}
+		address = addresses[0]
+	}
+	config := quicConfig()
+	config.KeepAlivePeriod = requestLinkKeepAlive
+	config.MaxIdleTimeout = requestLinkSilence
+	c, err := d.dialQUIC(ctx, address, d.tlsConfig(alpnRequestLink, d.quicTickets, false), config)
+	if err != nil {
+		return nil, err
+	}
+	c.serve = func(handle func(Stream)) {
+		serveStreams[quic.StreamErrorCode](c, func(ctx context.Context) (*quic.Stream, error) {
+			stream, err := c.conn.AcceptStream(ctx)
+			if err == nil {
+				stream.ReleaseStreamCredit()
+			}
+			return stream, err
+		}, handle)
+	}
+	return &handshake{c, func(ctx context.Context, hello Hello) (ClientConn, []byte, error) {
+		answer, err := greetRawQUIC(c.conn, hello)
+		if errors.Is(err, quic.Err0RTTRejected) {
+			// The server saw nothing of it, so the bearer is still unused.
+			if _, err = c.conn.NextConnection(ctx); err == nil {
+				answer, err = greetRawQUIC(c.conn, hello)
+			}
+		}
+		return c, answer, err
+	}}, nil
+}
+
+func greetRawQUIC(conn *quic.Conn, hello Hello) ([]byte, error) {
+	stream, err := conn.OpenStream()
+	if err != nil {
+		return nil, err
+	}
+	if err := json.NewEncoder(stream).Encode(hello); err != nil {
+		return nil, err
+	}
+	_ = stream.Close()
+	var v verdict
+	if err := readJSON(stream, &v); err != nil {
+		return nil, err
+	}
+	if v.Refusal != nil {
+		return nil, v.Refusal
+	}
+	return v.Answer, nil
+}
+
+// resolve returns the server's first address, and the first of the other family.
+func (d *Dialer) resolve(ctx context.Context) ([]netip.AddrPort, error) {
+	hosts, err := net.DefaultResolver.LookupNetIP(ctx, "ip", d.url.Hostname())
+	if err != nil {
+		return nil, err
+	}
+	first := hosts[0].Unmap()
+	addresses := []netip.AddrPort{netip.AddrPortFrom(first, d.port)}
+	if i := slices.IndexFunc(hosts, func(a netip.Addr) bool { return a.Unmap().Is4() != first.Is4() }); i >= 0 {
+		addresses = append(addresses, netip.AddrPortFrom(hosts[i].Unmap(), d.port))
+	}
+	return addresses, nil
+}

@@ -1,0 +1,237 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/agentteam/agentteam/quictransport"
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+var (
+	errSilent   = errors.New("no heartbeat")
+	errLeft     = errors.New("the daemon stopped")
+	errReplaced = errors.New("replaced by a newer link")
+)
+
+// Peer is whose link it is.
+type Peer struct{ Workspace, Machine string }
+
+// Link is the server's end of one Session Generation.
+type Link struct {
+	peer       Peer
+	greeting   Greeting
+	generation string
+	conn       quictransport.ServerConn
+	pacer      *remote.Pacer
+	out        outboxes
+	silence    *time.Timer
+	loss       lossWatch
+
+	ctx     context.Context
+	end     context.CancelCauseFunc
+	current context.Context
+	retire  context.CancelFunc
+
+	mu        sync.Mutex
+	roundTrip time.Duration
+	lossy     bool
+	holds     int
+	heard     chan struct{} // closed by the next echo, if someone waits for one
+}
+
+func newLink(peer Peer, greeting Greeting, generation string, conn quictransport.ServerConn) *Link {
+	l := &Link{peer: peer, greeting: greeting, generation: generation, conn: conn}
+	l.ctx, l.end = context.WithCancelCause(conn.Context())
+	l.current, l.retire = context.WithCancel(l.ctx)
+	l.pacer = remote.NewPacer(func(probe remote.Probe) { _ = l.out.control.send(kindProbe, probe) })
+	l.silence = time.AfterFunc(silenceLimit(0), func() { l.end(errSilent) })
+	return l
+}
+
+// Peer returns whose link it is.
+func (l *Link) Peer() Peer { return l.peer }
+
+// Generation is unique to this link.
+func (l *Link) Generation() string { return l.generation }
+
+// Version is the daemon's release.
+func (l *Link) Version() string { return l.greeting.Version }
+
+// Carrier returns what the link runs on.
+func (l *Link) Carrier() quictransport.Carrier { return l.conn.Carrier() }
+
+// Has reports whether the daemon announced a capability.
+func (l *Link) Has(capability string) bool {
+	return slices.Contains(l.greeting.Capabilities, capability)
+}
+
+// Endpoints lists what the daemon serves. The caller must not change it.
+func (l *Link) Endpoints() []remote.Scope { return l.greeting.Endpoints }
+
+// Conn is for opening the streams of Remote Requests, under a [Link.Hold].
+func (l *Link) Conn() quictransport.ServerConn { return l.conn }
+
+// Pacer is for all that the server uploads to this machine, on any link.
+func (l *Link) Pacer() *remote.Pacer { return l.pacer }
+
+// Context ends when the link does.
+func (l *Link) Context() context.Context { return l.ctx }
+
+// Current ends when the link stops taking new work: when it ends, or earlier, when
+// a newer link replaces it.
+func (l *Link) Current() context.Context { return l.current }
+
+// Revoked reports whether [Server.Disconnect] ended the link, so that no request
+// should wait for another.
+func (l *Link) Revoked() bool {
+	refusal, ok := errors.AsType[*quictransport.Refusal](context.Cause(l.ctx))
+	return ok && refusal != errStopping
+}
+
+// RTT is the smoothed round trip that the daemon last reported.
+func (l *Link) RTT() time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.roundTrip
+}
+
+// Lossy reports whether either end has lately lost packets at random.
+func (l *Link) Lossy() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.lossy
+}
+
+// Cancel tells the daemon to stop an assignment, on whichever link it runs.
+func (l *Link) Cancel(ticket remote.Ticket) {
+	_ = l.out.control.send(kindCancel, ticket) // without a link it has stopped anyway
+}
+
+// Hold keeps the link open after it is replaced, until the matching Release. It
+// fails if the link is no longer current.
+func (l *Link) Hold() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.current.Err() != nil {
+		return false
+	}
+	l.holds++
+	return true
+}
+
+// Release ends a [Link.Hold].
+func (l *Link) Release() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.holds--; l.holds == 0 && l.current.Err() != nil {
+		l.end(errReplaced)
+	}
+}
+
+// drain lets what is running finish, and takes nothing more.
+func (l *Link) drain() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.retire(); l.holds == 0 {
+		l.end(errReplaced)
+	}
+}
+
+// answers reports whether the daemon is still there.
+func (l *Link) answers() bool {
+	l.mu.Lock()
+	if l.heard == nil {
+		l.heard = make(chan struct{})
+	}
+	heard, timeout := l.heard, time.Second+3*l.roundTrip
+	l.mu.Unlock()
+	_ = l.out.control.send(kindProbe, l.pacer.Probe())
+	select {
+	case <-heard:
+		return true
+	case <-l.ctx.Done():
+	case <-time.After(timeout):
+	}
+	return false
+}
+
+// run serves the two lasting streams, and returns with the link closed.
+func (l *Link) run(events handlers[*Link]) {
+	var readers sync.WaitGroup
+	var streams []io.Closer
+	for kind, box := range map[remote.Kind]*outbox{kindControlStream: &l.out.control, kindProductStream: &l.out.product} {
+		opening, _ := remote.AppendFrame(nil, kind, nil)
+		stream, err := l.conn.OpenStream(l.ctx, opening, true)
+		if err != nil {
+			l.end(err)
+			break
+		}
+		streams = append(streams, stream)
+		box.attach(stream)
+		readers.Go(func() {
+			frames := remote.NewFrameReader(stream)
+			defer frames.Release()
+			l.end(readFrames(frames, func(kind remote.Kind, payload []byte) error {
+				if kind == kindMessage {
+					return events.dispatch(l, payload)
+				}
+				return l.control(kind, payload)
+			}))
+		})
+	}
+	<-l.ctx.Done()
+	l.silence.Stop()
+	if refusal, ok := errors.AsType[*quictransport.Refusal](context.Cause(l.ctx)); ok && l.out.control.send(kindGoodbye, refusal) == nil {
+		// Close codes carry no reason, so the daemon hangs up once it has read ours.
+		select {
+		case <-l.conn.Context().Done():
+		case <-time.After(200*time.Millisecond + min(2*l.RTT(), time.Second)):
+		}
+	}
+	_ = l.conn.Close()
+	for _, stream := range streams {
+		_ = stream.Close()
+	}
+	readers.Wait()
+	l.out.control.close()
+	l.out.product.close()
+}
+
+func (l *Link) control(kind remote.Kind, payload []byte) error {
+	switch kind {
+	case kindBeat:
+		return decoded(payload, func(b beat) error {
+			l.loss.observe(l.pacer.Congested(), l.conn)
+			l.mu.Lock()
+			l.roundTrip, l.lossy = min(b.RoundTrip, maxRoundTrip), b.Lossy || l.loss.recent()
+			l.silence.Reset(silenceLimit(l.roundTrip))
+			l.mu.Unlock()
+			return l.echo(b.Probe)
+		})
+	case kindProbe:
+		return decoded(payload, l.echo)
+	case kindEcho:
+		return decoded(payload, func(echo remote.Echo) error {
+			l.pacer.Observe(echo)
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			if l.heard != nil {
+				close(l.heard)
+				l.heard = nil
+			}
+			return nil
+		})
+	case kindGoodbye:
+		return errLeft
+	}
+	return nil
+}
+
+func (l *Link) echo(probe remote.Probe) error {
+	return l.out.control.send(kindEcho, l.pacer.Answer(probe))
+}

@@ -1,0 +1,88 @@
+package session
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/agentteam/agentteam/quictransport"
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+// Protocol is the version of everything on a link but the endpoints, which have
+// versions of their own.
+const Protocol = 1
+
+// The daemon dials with its machine key and a Greeting, and the server answers
+// with a welcome. The server then opens two streams, each with an empty frame
+// that names it. On the control stream:
+//
+//	daemon: beat, probe, echo, goodbye, message
+//	server: probe, echo, cancel, goodbye, message
+//
+// Beats and probes are echoed. The product stream carries only messages.
+const (
+	kindControlStream = remote.KindSession + iota
+	kindProductStream
+	kindBeat
+	kindProbe
+	kindEcho
+	kindCancel
+	kindGoodbye
+	kindMessage
+)
+
+// Greeting is what a daemon says about itself.
+type Greeting struct {
+	Protocol int `cbor:"1,keyasint"`
+	// Version is the daemon's release, for people to read.
+	Version string `cbor:"2,keyasint"`
+	// Process is random for each run. It tells a daemon that reconnects from a
+	// second one with the same key.
+	Process      string         `cbor:"3,keyasint"`
+	Capabilities []string       `cbor:"4,keyasint"`
+	Endpoints    []remote.Scope `cbor:"5,keyasint"`
+	// Keeps names a generation whose link the daemon still has. Requests on any
+	// other cannot finish, so the server need not wait for them.
+	Keeps string `cbor:"6,keyasint,omitempty"`
+}
+
+type welcome struct {
+	Generation string `cbor:"1,keyasint"`
+}
+
+type beat struct {
+	_         struct{} `cbor:",toarray"`
+	Probe     remote.Probe
+	RoundTrip time.Duration
+	// Lossy says that the daemon has lately lost packets without a queue to blame.
+	Lossy   bool
+	Padding []byte
+}
+
+// The codes with which a server refuses or ends a link.
+const (
+	CodeUnknownKey = "MACHINE_KEY_UNKNOWN"
+	CodeKeyInUse   = "MACHINE_KEY_IN_USE"
+	CodeProtocol   = "PROTOCOL_MISMATCH"
+	// CodeStopping and CodeUnavailable pass: the daemon tries again at once.
+	CodeStopping    = "STOPPING"
+	CodeUnavailable = "UNAVAILABLE"
+)
+
+var (
+	// ErrUnknownKey is what [ServerConfig.Authenticate] returns to refuse a key.
+	ErrUnknownKey = &quictransport.Refusal{Code: CodeUnknownKey, Message: "The server does not know this machine's key, which may have been revoked. Join the server again with a new invite."}
+
+	errKeyInUse    = &quictransport.Refusal{Code: CodeKeyInUse, Message: "Another running daemon uses this machine's key, perhaps on a copy of this disk. Stop that one, or join this machine again under a name of its own."}
+	errStopping    = &quictransport.Refusal{Code: CodeStopping, Message: "The server is stopping."}
+	errUnavailable = &quictransport.Refusal{Code: CodeUnavailable, Message: "The server cannot check machine keys just now. Its log says why."}
+)
+
+func protocolMismatch(daemon int) *quictransport.Refusal {
+	older := "this machine"
+	if daemon > Protocol {
+		older = "the server"
+	}
+	return &quictransport.Refusal{Code: CodeProtocol, Message: fmt.Sprintf(
+		"The server speaks link protocol %d and this daemon speaks %d. Update agentteam on %s.", Protocol, daemon, older)}
+}

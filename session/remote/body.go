@@ -1,0 +1,231 @@
+package remote
+
+import (
+	"context"
+	"io"
+	"slices"
+	"time"
+)
+
+const (
+	// BulkSize is the size over which a body yields to other traffic.
+	BulkSize  = 256 << 10
+	chunkSize = 128 << 10
+	// fillTime is how long a chunk gathers from a source that trickles.
+	fillTime = 20 * time.Millisecond
+)
+
+var errBodyShort = Errorf(CodeChanged, "The data ended before its announced size. Ask again.")
+
+func errBodyTooLarge(limit int64) error {
+	return Errorf(CodeTooLarge, "The body is over this endpoint's limit of %d bytes.", limit)
+}
+
+// source cuts a body into data frames.
+type source struct {
+	body  io.Reader
+	left  int64 // or UnknownSize
+	limit int64 // zero for none
+	sent  int64
+}
+
+// appendChunk appends a data frame of up to n bytes, if there are any. It returns
+// io.EOF with the last.
+func (s *source) appendChunk(dst []byte, n int) ([]byte, error) {
+	if s.left != UnknownSize {
+		n = int(min(int64(n), s.left))
+	}
+	start := len(dst)
+	dst = slices.Grow(openFrame(dst, kindData), n)
+	chunk := dst[len(dst):][:n]
+	filled, began := 0, time.Now()
+	var err error
+	for filled < n && err == nil && (filled == 0 || time.Since(began) < fillTime) {
+		var k int
+		k, err = s.body.Read(chunk[filled:])
+		filled += k
+	}
+	if s.sent += int64(filled); s.left != UnknownSize {
+		s.left -= int64(filled)
+	}
+	switch {
+	case err != nil && err != io.EOF:
+		return dst[:start], err
+	case s.limit > 0 && s.sent > s.limit:
+		return dst[:start], errBodyTooLarge(s.limit)
+	case s.left == 0:
+		err = io.EOF
+	case err == io.EOF && s.left > 0:
+		return dst[:start], errBodyShort
+	}
+	if filled == 0 {
+		return dst[:start], err
+	}
+	return closeFrame(dst[:len(dst)+filled], start), err
+}
+
+// outflow is the frames of a bulk body, made one ahead of the line so that
+// reading and compressing overlap with sending.
+type outflow struct {
+	frames  chan *[]byte
+	ended   chan struct{} // closed when the source is no longer read
+	current *[]byte
+	rest    []byte
+	// err is how the source ended. It may be read once ended is closed.
+	err error
+}
+
+func (s *source) flow(ctx context.Context, pacer *Pacer) *outflow {
+	o := &outflow{frames: make(chan *[]byte), ended: make(chan struct{})}
+	go func() {
+		defer close(o.ended)
+		var compressor deepWriter
+		defer compressor.release()
+		// A small first chunk gets the line going sooner.
+		for size := chunkSize / 4; o.err == nil; size = chunkSize {
+			frame := borrow()
+			if *frame, o.err = s.appendChunk(*frame, size); len(*frame) == 0 {
+				continue
+			}
+			*frame = compressor.compress(*frame, pacer.lineRate())
+			select {
+			case o.frames <- frame:
+			case <-ctx.Done():
+				o.err = context.Cause(ctx)
+			}
+		}
+		if o.err == io.EOF {
+			o.err = nil
+		}
+	}()
+	return o
+}
+
+// next returns up to n bytes, valid until the next call, or nil at the end.
+func (o *outflow) next(ctx context.Context, n int) ([]byte, error) {
+	if len(o.rest) == 0 {
+		if o.current != nil {
+			buffers.Put(o.current)
+		}
+		o.current = nil
+		select {
+		case o.current = <-o.frames:
+			o.rest = *o.current
+		case <-o.ended:
+			return nil, o.err
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	part := o.rest[:min(n, len(o.rest))]
+	o.rest = o.rest[len(part):]
+	return part, nil
+}
+
+// sendTo writes every frame at the pacer's rate. It stops only between frames,
+// unless the stream breaks, so a status can always follow.
+func (o *outflow) sendTo(ctx context.Context, w io.Writer, pacer *Pacer) error {
+	for {
+		part, err := o.next(ctx, pacer.quantum())
+		if part == nil {
+			return err
+		}
+		pacer.wait(len(part))
+		if _, err := w.Write(part); err != nil {
+			return err
+		}
+	}
+}
+
+// sink turns the frames of a body back into its bytes.
+type sink struct {
+	frames *FrameReader
+	deep   deepReader
+	left   int64 // or UnknownSize
+	limit  int64 // zero for none
+	got    int64
+	// settled is set once the sender's status has arrived.
+	settled bool
+	err     error
+	held    []byte
+}
+
+// next returns some bytes, valid until the next call, or io.EOF after a good
+// status. The last bytes of a known length are held back until that status, so
+// nobody can take a failed body for a whole one.
+func (s *sink) next() ([]byte, error) {
+	if s.err != nil {
+		return nil, s.err
+	}
+	chunk, err := s.nextFrame()
+	if s.err = err; err != nil || s.left != 0 {
+		return chunk, err
+	}
+	s.held = append(s.held[:0], chunk...)
+	if _, s.err = s.nextFrame(); s.err != io.EOF {
+		return nil, s.err
+	}
+	return s.held, nil
+}
+
+func (s *sink) nextFrame() ([]byte, error) {
+	kind, chunk, err := s.frames.Next()
+	if err == nil && kind == kindDeep {
+		chunk, err = s.deep.expand(chunk)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case kind == kindStatus:
+		s.settled = true
+		if err := decodeStatus(chunk); err != nil {
+			return nil, err
+		}
+		if s.left > 0 {
+			return nil, errMalformed
+		}
+		return nil, io.EOF
+	case kind != kindData && kind != kindDeep, len(chunk) == 0, s.left != UnknownSize && int64(len(chunk)) > s.left:
+		return nil, errMalformed
+	}
+	if s.got += int64(len(chunk)); s.limit > 0 && s.got > s.limit {
+		return nil, errBodyTooLarge(s.limit)
+	}
+	if s.left != UnknownSize {
+		s.left -= int64(len(chunk))
+	}
+	return chunk, nil
+}
+
+// ChunkReader makes an [io.Reader] and an [io.WriterTo] of a function that returns
+// one chunk after another, each valid until the next.
+type ChunkReader struct {
+	Next func() ([]byte, error)
+	rest []byte
+}
+
+func (r *ChunkReader) Read(p []byte) (n int, err error) {
+	if len(r.rest) == 0 {
+		r.rest, err = r.Next()
+	}
+	n = copy(p, r.rest)
+	r.rest = r.rest[n:]
+	return n, err
+}
+
+// WriteTo hands each chunk to w without copying it.
+func (r *ChunkReader) WriteTo(w io.Writer) (written int64, err error) {
+	for err == nil {
+		if len(r.rest) == 0 {
+			if r.rest, err = r.Next(); err == io.EOF {
+				return written, nil
+			}
+			continue
+		}
+		var n int
+		n, err = w.Write(r.rest)
+		written += int64(n)
+		r.rest = r.rest[n:]
+	}
+	return written, err
+}

@@ -1,0 +1,186 @@
+package remote
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/klauspost/compress"
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	// deepWindow is how far back a body's zstd stream may refer, and so what its
+	// receiver must keep.
+	deepWindow = 2 << 20
+	// minPackable is about where compression starts to save a packet.
+	minPackable = 1000
+	// headroom is how much faster than the line a level must consume plain bytes:
+	// text shrinks about fourfold, and the processor has other work.
+	headroom = 6
+)
+
+// level is one effort of zstd, with the speed that it shows on this machine.
+type level struct {
+	effort   zstd.EncoderLevel
+	speed    atomic.Int64 // plain bytes a second
+	encoders sync.Pool
+}
+
+func newLevel(effort zstd.EncoderLevel, speed int64, window int) *level {
+	l := &level{effort: effort}
+	l.speed.Store(speed)
+	l.encoders.New = func() any {
+		// The links have checksums of their own.
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(effort), zstd.WithWindowSize(window),
+			zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true))
+		return encoder
+	}
+	return l
+}
+
+func (l *level) keepsUp(lineRate float64) bool { return float64(l.speed.Load()) > headroom*lineRate }
+
+// timed folds one run into the speed. Each run counts for little, and for at most
+// a halving, because a busy moment should not rule a level out for good.
+func (l *level) timed(plain int, start time.Time) {
+	if spent := time.Since(start); plain >= 64<<10 && spent > 0 {
+		old := l.speed.Load()
+		l.speed.Store(old + (max(int64(float64(plain)/spent.Seconds()), old/2)-old)/16)
+	}
+}
+
+var (
+	quick    = newLevel(zstd.SpeedFastest, 250e6, 256<<10)
+	thorough = newLevel(zstd.SpeedBetterCompression, 120e6, 256<<10)
+	deep     = newLevel(zstd.SpeedBestCompression, 30e6, deepWindow)
+
+	// packers bounds the encoders in use by processors, not by bodies.
+	packers = make(chan struct{}, 2)
+	// deepTaken lends the one deep encoder, which is 36 MiB, to one body at a time.
+	deepTaken atomic.Bool
+)
+
+// compressible judges by a sample from each end and the middle, which costs far
+// less than an attempt on data that is compressed already.
+func compressible(plain []byte) bool {
+	const sample = 2 << 10
+	if len(plain) <= 4*sample {
+		return len(plain) >= minPackable
+	}
+	for _, at := range []int{0, len(plain) / 2, len(plain) - sample} {
+		if compress.ShannonEntropyBits(plain[at:at+sample]) < sample*8*15/16 {
+			return true
+		}
+	}
+	return false
+}
+
+// pack compresses, in place, the last frame of b, which begins at start, if that
+// makes it arrive sooner on a line of this rate.
+func pack(b []byte, start int, lineRate float64) []byte {
+	plain := b[start+headerSize:]
+	l := thorough
+	if !l.keepsUp(lineRate) {
+		l = quick
+	}
+	if !l.keepsUp(lineRate) || !compressible(plain) {
+		return b
+	}
+	scratch := borrow()
+	defer buffers.Put(scratch)
+	packers <- struct{}{}
+	encoder := l.encoders.Get().(*zstd.Encoder)
+	began := time.Now()
+	*scratch = encoder.EncodeAll(plain, *scratch)
+	l.timed(len(plain), began)
+	l.encoders.Put(encoder)
+	<-packers
+	if len(*scratch) >= len(plain) {
+		return b
+	}
+	b[start] |= byte(packed)
+	return closeFrame(append(b[:start+headerSize], *scratch...), start)
+}
+
+var unpacker = sync.OnceValue(func() *zstd.Decoder {
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxFrame), zstd.WithDecoderConcurrency(0))
+	return decoder
+})
+
+func unpack(dst, payload []byte) ([]byte, error) {
+	dst, err := unpacker().DecodeAll(payload, dst)
+	switch {
+	case errors.Is(err, zstd.ErrDecoderSizeExceeded), errors.Is(err, zstd.ErrWindowSizeExceeded):
+		return nil, errFrameTooLarge
+	case err != nil:
+		return nil, errMalformed
+	}
+	return dst, nil
+}
+
+// deepWriter compresses the chunks of one bulk body. On a slow line it keeps one
+// zstd stream across them, which saves another seventh; otherwise it packs each.
+type deepWriter struct {
+	encoder *zstd.Encoder
+	blocks  bytes.Buffer
+}
+
+// compress rewrites b, which is one data frame.
+func (w *deepWriter) compress(b []byte, lineRate float64) []byte {
+	plain := b[headerSize:]
+	if !deep.keepsUp(lineRate) || !compressible(plain) || !w.acquire() {
+		return pack(b, 0, lineRate)
+	}
+	began := time.Now()
+	w.blocks.Reset()
+	_, _ = w.encoder.Write(plain) // a Buffer takes everything
+	_ = w.encoder.Flush()
+	deep.timed(len(plain), began)
+	b = binary.AppendUvarint(openFrame(b[:0], kindDeep), uint64(len(plain)))
+	return closeFrame(append(b, w.blocks.Bytes()...), 0)
+}
+
+func (w *deepWriter) acquire() bool {
+	if w.encoder == nil && deepTaken.CompareAndSwap(false, true) {
+		w.encoder = deep.encoders.Get().(*zstd.Encoder)
+		w.encoder.Reset(&w.blocks)
+	}
+	return w.encoder != nil
+}
+
+func (w *deepWriter) release() {
+	if w.encoder != nil {
+		deep.encoders.Put(w.encoder)
+		deepTaken.Store(false)
+	}
+}
+
+// deepReader undoes the deep frames of one body.
+type deepReader struct {
+	decoder *zstd.Decoder
+	blocks  bytes.Reader
+	plain   []byte
+}
+
+func (r *deepReader) expand(payload []byte) ([]byte, error) {
+	size, n := binary.Uvarint(payload)
+	if n <= 0 || size > MaxFrame {
+		return nil, errMalformed
+	}
+	r.blocks.Reset(payload[n:])
+	if r.decoder == nil {
+		// With a concurrency of one it starts no goroutine and never reads ahead.
+		r.decoder, _ = zstd.NewReader(&r.blocks, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(deepWindow))
+	}
+	r.plain = slices.Grow(r.plain[:0], int(size))[:size]
+	if _, err := io.ReadFull(r.decoder, r.plain); err != nil || r.blocks.Len() > 0 {
+		return nil, errMalformed
+	}
+	return r.plain, nil
+}

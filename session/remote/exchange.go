@@ -1,0 +1,170 @@
+package remote
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+
+	"github.com/agentteam/agentteam/quictransport"
+)
+
+// Exchange is one request as the server reads it from one stream. Call Accepted,
+// then Head, then Next until it fails. An [Error] is the daemon's word, or says
+// that it broke the protocol; any other error is a failure of the link.
+//
+// One goroutine uses an Exchange. Others may call Break and Progress.
+type Exchange struct {
+	stream     io.ReadWriteCloser
+	frames     *FrameReader
+	body       sink
+	limit      int64
+	stopUpload context.CancelFunc
+	progress   atomic.Int64
+	settled    bool
+
+	gather   atomic.Pointer[gather]
+	mainLane chan bool // gives whether the stream's own lane ended with a status
+}
+
+// Begin sends an assignment, and then body if there is one. The body is read on
+// another goroutine, whose last Read may outlast the exchange.
+func Begin(ctx context.Context, conn quictransport.ServerConn, envelope Envelope, body io.Reader, pacer *Pacer) (*Exchange, error) {
+	envelope.HasBody = body != nil
+	opening, err := AppendFrame(make([]byte, 0, 128+len(envelope.Input)), kindEnvelope, &envelope)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := conn.OpenStream(ctx, opening, envelope.HasBody)
+	if err != nil {
+		return nil, err
+	}
+	x := &Exchange{stream: stream, limit: envelope.Limits.ResponseBody, stopUpload: func() {}}
+	x.frames = NewFrameReader((*countedStream)(x))
+	if body != nil {
+		ctx, x.stopUpload = context.WithCancel(ctx)
+		go x.upload(ctx, &source{body: body, left: UnknownSize, limit: envelope.Limits.RequestBody}, pacer)
+	}
+	return x, nil
+}
+
+// upload always tries to end with a status. It is the daemon's reply that says how
+// the request went.
+func (x *Exchange) upload(ctx context.Context, body *source, pacer *Pacer) {
+	err := body.flow(ctx, pacer).sendTo(ctx, (*countedStream)(x), pacer)
+	if err != nil && !IsPublic(err) {
+		err = Errorf(CodeBadRequest, "The request's body was cut short. Send it again.")
+	}
+	_, _ = x.stream.Write(appendStatus(nil, err))
+}
+
+type countedStream Exchange
+
+func (x *countedStream) Read(p []byte) (int, error) {
+	n, err := x.stream.Read(p)
+	x.progress.Add(int64(n))
+	return n, err
+}
+
+func (x *countedStream) Write(p []byte) (int, error) {
+	n, err := x.stream.Write(p)
+	x.progress.Add(int64(n))
+	return n, err
+}
+
+// Progress grows whenever bytes move in either direction.
+func (x *Exchange) Progress() int64 { return x.progress.Load() }
+
+// expect reads a frame of one kind, or the status that came in its place.
+func (x *Exchange) expect(want Kind) ([]byte, error) {
+	kind, payload, err := x.frames.Next()
+	if err != nil || kind == want {
+		return payload, err
+	}
+	if kind == kindStatus {
+		x.settled = true
+		if err := decodeStatus(payload); err != nil {
+			return nil, err
+		}
+	}
+	return nil, errMalformed
+}
+
+// Accepted waits until the daemon has taken the assignment. After an [Error] from
+// here it is certain that nothing ran.
+func (x *Exchange) Accepted() error {
+	_, err := x.expect(kindAccepted)
+	return err
+}
+
+// Head waits for the answer. If it has no body, the exchange is then over.
+func (x *Exchange) Head() (head Head, err error) {
+	payload, err := x.expect(kindHead)
+	if err == nil {
+		err = Decode(payload, &head)
+	}
+	if err == nil && head.Length < UnknownSize {
+		err = errMalformed
+	}
+	if err != nil {
+		return Head{}, err
+	}
+	x.body = sink{frames: x.frames, left: head.Length, limit: x.limit}
+	if !head.HasBody {
+		x.body.left = 0
+		if _, err := x.body.next(); err != io.EOF {
+			return head, err
+		}
+	} else if head.Striped {
+		g := newGather()
+		x.gather.Store(g)
+		x.mainLane = make(chan bool, 1)
+		x.body.frames = NewFrameReader(&ChunkReader{Next: func() ([]byte, error) {
+			x.progress.Add(1)
+			return g.next()
+		}})
+		go func() { x.mainLane <- g.drain(x.frames) }()
+	}
+	return head, nil
+}
+
+// Next returns the next part of the body, valid until the next call. It returns
+// [io.EOF] only after all of it, and the daemon's word that it is whole.
+func (x *Exchange) Next() ([]byte, error) { return x.body.next() }
+
+// Lane returns the function that reads one more lane of x's striped body, from an
+// exchange begun with [Envelope.Lane]. That function may run on any goroutine.
+func (x *Exchange) Lane() func(lane *Exchange) {
+	g := x.gather.Load()
+	return func(lane *Exchange) {
+		g.addLane()
+		lane.settled = g.drain(lane.frames)
+	}
+}
+
+// Break interrupts the exchange. The daemon sees a broken stream.
+func (x *Exchange) Break() {
+	_ = x.stream.Close()
+	if g := x.gather.Load(); g != nil {
+		g.abort()
+	}
+}
+
+// Settled reports whether the daemon's status has arrived.
+func (x *Exchange) Settled() bool { return x.settled || x.body.settled }
+
+// Close ends the exchange, and reports whether its link is known to be free. After
+// a whole striped body it waits for the end of its own lane, or for a Break.
+func (x *Exchange) Close() (free bool) {
+	x.stopUpload()
+	free = x.Settled()
+	if x.mainLane != nil {
+		if !free {
+			x.Break()
+		}
+		free = <-x.mainLane
+		x.body.frames.Release()
+	}
+	_ = x.stream.Close()
+	x.frames.Release()
+	return free
+}

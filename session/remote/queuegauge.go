@@ -1,0 +1,70 @@
+package remote
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// floorPeriod is half of how long the least delay is remembered. Forgetting
+	// lets the gauge follow a drifting clock and a longer path.
+	floorPeriod = 10 * time.Second
+	maxJitter   = 30 * time.Millisecond
+)
+
+// queueGauge reads the queue on the way out from the one-way delay of probes, so
+// traffic on the way back does not disturb it. The delay includes the offset
+// between two clocks, which taking the least delay away removes.
+type queueGauge struct {
+	started    bool
+	last       Echo
+	floor      [2]time.Duration // the least delay in this period and the one before
+	floorSince time.Duration
+	// rises are how much the delay grew from one probe to the next while nothing
+	// else was sent. They show jitter, but not a queue, which only drains then.
+	rises  []time.Duration
+	jitter time.Duration
+}
+
+func (e Echo) delay() time.Duration { return e.Arrived - e.Probe.Sent }
+
+// measure returns the queue, or false if this echo says nothing about it.
+func (g *queueGauge) measure(echo Echo, now time.Duration) (time.Duration, bool) {
+	last, delay := g.last, echo.delay()
+	g.last = echo
+	if !g.started {
+		g.started, g.floor, g.floorSince = true, [2]time.Duration{delay, delay}, now
+		return 0, true
+	}
+	if now-g.floorSince > floorPeriod {
+		g.floor, g.floorSince = [2]time.Duration{delay, g.floor[0]}, now
+	}
+	g.floor[0] = min(g.floor[0], delay)
+
+	apart := echo.Probe.Sent - last.Probe.Sent
+	if echo.Probe.Bytes == last.Probe.Bytes && apart > 2*probeInterval && apart < 5*probeInterval {
+		g.learnJitter(delay - last.delay())
+	}
+	if echo.Arrived-last.Arrived < min(apart, probeInterval)/20 {
+		return 0, false // it was held up behind a probe that was lost and sent again
+	}
+	// One late probe is noise; a queue delays two.
+	return max(0, min(delay, last.delay())-min(g.floor[0], g.floor[1])-g.jitter), true
+}
+
+// learnJitter sets aside the whole spread of the delay: packets sent close
+// together cannot pass each other, so all of them meet the worst of it.
+func (g *queueGauge) learnJitter(rise time.Duration) {
+	const kept = 24
+	g.rises = append(g.rises[max(0, len(g.rises)-kept+1):], max(rise, 0))
+	if len(g.rises) >= kept/2 {
+		sorted := slices.Sorted(slices.Values(g.rises))
+		g.jitter = min(maxJitter, 5*sorted[len(sorted)*4/5]/2)
+	}
+}
+
+// raise declares that so much of the delay is no queue.
+func (g *queueGauge) raise(by time.Duration) {
+	floor := min(g.floor[0], g.floor[1]) + by
+	g.floor = [2]time.Duration{floor, floor}
+}

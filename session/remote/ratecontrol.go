@@ -1,0 +1,178 @@
+package remote
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// fastLine, in bytes a second, is where a queue empties faster than a sleep
+	// can be timed, and the delay that we measure is the processor's.
+	fastLine = 60e6
+	slowLine = 8e3
+	// standingQueue, plus one write, is the aim: enough that the line never idles.
+	standingQueue = 1500 * time.Microsecond
+	// competeFor is how long pacing is off beside a sender who does not yield.
+	competeFor = 2500 * time.Millisecond
+	// pathShift is the most added delay that is put down to a longer path.
+	pathShift = 15 * time.Millisecond
+	longQueue = 40 * time.Millisecond
+)
+
+// stance is what the controller believes about the queue that it sees.
+type stance int
+
+const (
+	yielding  stance = iota // it is ours: send at the delivery rate, less what drains it
+	testing                 // it will not drain: halve the rate to find out whose it is
+	competing               // it is someone else's: leave it to the carriers' congestion control
+)
+
+type sample struct {
+	Echo
+	queue time.Duration
+}
+
+// rateControl turns echoes into a sending rate. While a queue stands, the line
+// delivers at its capacity, which the spacing of the echoes gives directly.
+type rateControl struct {
+	// rate is in bytes a second, and zero for no limit.
+	rate float64
+	// capacity is zero until a queue has been seen.
+	capacity  float64
+	delivered float64 // the highest rate seen while capacity was unknown
+	roundTrip time.Duration
+	gauge     queueGauge
+	recent    []sample
+	// congestedUntil leaves time for the losses that a long queue caused to show.
+	congestedUntil time.Duration
+
+	stance stance
+	since  time.Duration // when the stance began, or last made progress
+	mark   time.Duration // the queue at that time
+	before float64       // capacity when the queue last was as it should be
+	calm   time.Duration // when the queue was last seen
+}
+
+func (c *rateControl) lineRate() float64 {
+	if c.capacity > 0 {
+		return c.capacity
+	}
+	// A first guess: what a new connection could send in its first round trips.
+	if c.roundTrip == 0 {
+		return 1e6
+	}
+	return max(c.delivered, 64<<10/c.roundTrip.Seconds())
+}
+
+// observe takes one echo. held says that writers have been waiting for us.
+func (c *rateControl) observe(echo Echo, now time.Duration, held bool) {
+	if trip := max(now-echo.Probe.Sent, time.Microsecond); c.roundTrip == 0 || trip < c.roundTrip {
+		c.roundTrip = trip
+	}
+	queue, ok := c.gauge.measure(echo, now)
+	if !ok {
+		return
+	}
+	feedback := c.roundTrip + 2*probeInterval
+	if queue > longQueue {
+		c.congestedUntil = now + time.Second + 4*feedback
+	}
+	c.recent = append(slices.DeleteFunc(c.recent, func(s sample) bool {
+		return echo.Arrived-s.Arrived > 2*feedback+4*probeInterval
+	}), sample{echo, queue})
+	if echo.Probe.Bytes == c.recent[0].Probe.Bytes {
+		c.since, c.calm = now, now // nothing flows, so nothing is learned
+		return
+	}
+	if c.delivered = max(c.delivered, deliveryRate(c.recent)); c.roundTrip < time.Millisecond || c.delivered > fastLine {
+		c.capacity, c.rate = 0, 0
+		return
+	}
+
+	rate := c.lineRate()
+	aim := standingQueue + time.Duration(float64(quantumAt(rate))/rate*float64(time.Second))
+	c.estimate(queue, aim, now, feedback, held)
+	if c.capacity == 0 {
+		c.since, c.mark = now, queue
+		return
+	}
+	c.judge(queue, aim, now, feedback)
+	if now%(20*feedback+time.Second) < 2*feedback {
+		aim = 0 // an empty queue now and then keeps the gauge's zero true
+	}
+	switch c.stance {
+	case yielding:
+		c.rate = c.capacity * max(0.5, 1+float64(aim-queue)/float64(2*feedback))
+	case testing:
+		c.rate = c.capacity / 2
+	case competing:
+		c.rate = 0
+	}
+}
+
+// estimate follows the capacity: down and up by measuring while a queue stands,
+// and up by trying, ever more boldly, while none does.
+func (c *rateControl) estimate(queue, aim, now, feedback time.Duration, held bool) {
+	start := len(c.recent)
+	for start > 0 && c.recent[start-1].queue > aim/4 {
+		start--
+	}
+	standing := deliveryRate(c.recent[start:])
+	if queue > aim/4 || !held {
+		c.calm = now
+	}
+	switch {
+	case c.stance == testing:
+	case standing > 0 && (queue > aim || c.capacity > 0 && (held || standing > c.capacity)):
+		c.capacity = max(standing, slowLine)
+	default:
+		calm := float64(now-c.calm) / float64(feedback)
+		c.capacity *= 1 + min(0.5, 0.01*calm*calm)*float64(probeInterval)/float64(feedback)
+	}
+}
+
+// judge finds out whether a queue that stays is ours. Yielding to one that is not
+// would go on until nothing was left.
+func (c *rateControl) judge(queue, aim, now, feedback time.Duration) {
+	enter := func(s stance) { c.stance, c.since, c.mark = s, now, queue }
+	elapsed := now - c.since
+	switch {
+	case c.stance == competing:
+		if elapsed > competeFor {
+			c.before = c.capacity
+			enter(testing)
+		}
+	case queue <= aim+aim/2:
+		if c.stance == yielding {
+			c.before = c.capacity
+		}
+		enter(yielding)
+	case c.stance == yielding:
+		if elapsed > 6*feedback {
+			enter(testing)
+		}
+	case elapsed < 3*feedback:
+	case c.mark-queue > elapsed/4:
+		enter(testing) // it drains as ours would
+	case queue < pathShift && c.mark < pathShift:
+		c.gauge.raise(queue)
+		c.capacity = max(c.capacity, c.before)
+		enter(yielding)
+	default:
+		enter(competing)
+	}
+}
+
+// deliveryRate is zero if the samples span too little time to tell.
+func deliveryRate(samples []sample) float64 {
+	if len(samples) < 3 {
+		return 0
+	}
+	first, last := samples[0], samples[len(samples)-1]
+	span := last.Arrived - first.Arrived
+	if span < 2*probeInterval {
+		return 0
+	}
+	return float64(last.Probe.Bytes-first.Probe.Bytes) / span.Seconds()
+}

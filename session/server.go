@@ -1,0 +1,263 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/agentteam/agentteam/quictransport"
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+// gap is how long requests wait for a machine whose link broke without a goodbye.
+const gap = 8 * time.Second
+
+// ErrMachineOffline is the error of a request for a machine that has no link.
+var ErrMachineOffline = remote.Errorf(remote.CodeMachineOffline, "The machine is offline. Check that it is awake and that `agentteam daemon` runs on it.")
+
+// ServerConfig connects a [Server] to whoever knows the machines.
+type ServerConfig struct {
+	// Authenticate says whose a machine key is. A [*quictransport.Refusal], such as
+	// [ErrUnknownKey], goes to the daemon; any other error only to the log.
+	Authenticate func(ctx context.Context, key string) (Peer, error)
+	// Changed, if set, is called after a machine connects or loses its link. Calls
+	// can overlap, so it should ask [Server.Link] for the present state.
+	Changed func(Peer)
+	Logger  *slog.Logger
+}
+
+// Server holds the links of all machines.
+type Server struct {
+	config ServerConfig
+	events handlers[*Link]
+	ctx    context.Context
+	stop   context.CancelCauseFunc
+	links  sync.WaitGroup
+
+	mu       sync.RWMutex
+	machines map[string]*seat
+	// disconnects counts the calls of Disconnect.
+	disconnects atomic.Uint64
+}
+
+// seat is one machine's place. Its fields are under Server.mu.
+type seat struct {
+	link     *Link
+	draining map[*Link]bool
+	// expected is when requests stop waiting for the next link.
+	expected time.Time
+	// barred numbers the last Disconnect, which also stops a greeting under way.
+	barred  uint64
+	changed chan struct{}
+	// turn is held through each greeting.
+	turn chan struct{}
+}
+
+func (s *seat) announce() {
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+// NewServer returns a server with no links. Give its [Server.Accept] to a
+// [quictransport.Server].
+func NewServer(config ServerConfig) *Server {
+	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	if config.Changed == nil {
+		config.Changed = func(Peer) {}
+	}
+	s := &Server{config: config, events: handlers[*Link]{}, machines: map[string]*seat{}}
+	s.ctx, s.stop = context.WithCancelCause(context.Background())
+	return s
+}
+
+// seat must be called with mu held for writing.
+func (s *Server) seat(machine string) *seat {
+	if s.machines[machine] == nil {
+		s.machines[machine] = &seat{draining: map[*Link]bool{}, changed: make(chan struct{}), turn: make(chan struct{}, 1)}
+	}
+	return s.machines[machine]
+}
+
+// Link returns a machine's current link, or nil.
+func (s *Server) Link(machine string) *Link {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if seat := s.machines[machine]; seat != nil && seat.link != nil && seat.link.current.Err() == nil {
+		return seat.link
+	}
+	return nil
+}
+
+// Await returns a machine's current link. If its last link broke moments ago, or
+// until the given time, it waits for the next. Otherwise it fails at once with
+// [ErrMachineOffline].
+func (s *Server) Await(ctx context.Context, machine string, until time.Time) (*Link, error) {
+	for {
+		s.mu.RLock()
+		var place seat
+		if found := s.machines[machine]; found != nil {
+			place = *found
+		}
+		s.mu.RUnlock()
+		if place.link != nil && place.link.current.Err() == nil {
+			return place.link, nil
+		}
+		wait := max(time.Until(place.expected), time.Until(until))
+		if place.link != nil {
+			wait = gap // it has only just ended, and the seat does not yet say how
+		}
+		if wait <= 0 {
+			return nil, ErrMachineOffline
+		}
+		select {
+		case <-place.changed:
+		case <-time.After(wait):
+		case <-s.ctx.Done():
+			return nil, ErrMachineOffline
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// Expect makes requests wait a little for a machine that is probably on its way,
+// as one is that was connected when the server last stopped.
+func (s *Server) Expect(machine string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.seat(machine).expected = time.Now().Add(gap)
+}
+
+// Disconnect ends all of a machine's links, and tells its daemon why.
+func (s *Server) Disconnect(machine string, why *quictransport.Refusal) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	seat := s.seat(machine)
+	seat.barred = s.disconnects.Add(1)
+	seat.expected = time.Time{}
+	if seat.link != nil {
+		seat.link.end(why)
+	}
+	for link := range seat.draining {
+		link.end(why)
+	}
+	seat.announce()
+}
+
+// Close tells every daemon to come back later, and waits for their links to end.
+func (s *Server) Close() {
+	s.mu.Lock()
+	s.stop(errStopping)
+	s.mu.Unlock()
+	s.links.Wait()
+}
+
+// Accept judges a daemon's greeting.
+func (s *Server) Accept(offer *quictransport.Offer) {
+	err := s.admit(offer)
+	if refusal, ok := errors.AsType[*quictransport.Refusal](err); ok {
+		s.config.Logger.Debug("refused a link", "code", refusal.Code)
+		offer.Refuse(refusal)
+	}
+}
+
+func (s *Server) authenticate(key string) (Peer, error) {
+	peer, err := s.config.Authenticate(s.ctx, key)
+	if _, refused := errors.AsType[*quictransport.Refusal](err); err == nil || refused {
+		return peer, err
+	}
+	if s.ctx.Err() != nil {
+		return Peer{}, errStopping
+	}
+	s.config.Logger.Error("cannot check a machine key", "error", err)
+	return Peer{}, errUnavailable
+}
+
+func (s *Server) admit(offer *quictransport.Offer) error {
+	began := s.disconnects.Load()
+	peer, err := s.authenticate(offer.Bearer)
+	if err != nil {
+		return err
+	}
+	// Another protocol's greeting may differ in anything but its first field.
+	var greeting Greeting
+	if err := remote.Decode(offer.Payload, &greeting); err != nil || greeting.Protocol != Protocol {
+		return protocolMismatch(greeting.Protocol)
+	}
+
+	s.mu.Lock()
+	seat := s.seat(peer.Machine)
+	s.mu.Unlock()
+	seat.turn <- struct{}{}
+	defer func() { <-seat.turn }()
+
+	// Were the newcomer always to win, two daemons with one key would evict each
+	// other for ever.
+	if old := s.Link(peer.Machine); old != nil && old.greeting.Process != greeting.Process && old.answers() {
+		return errKeyInUse
+	}
+	generation := rand.Text()
+	answer, _ := remote.Encode(welcome{generation})
+	conn, err := offer.Accept(answer)
+	if err != nil {
+		return err
+	}
+	s.seatLink(seat, newLink(peer, greeting, generation, conn), began)
+	return nil
+}
+
+func (s *Server) seatLink(seat *seat, link *Link, began uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil || seat.barred > began {
+		link.silence.Stop()
+		go link.conn.Close() // the daemon's next greeting is told why
+		return
+	}
+	if old := seat.link; old != nil {
+		seat.draining[old] = true
+		if old.drain(); old.generation != link.greeting.Keeps {
+			old.end(errReplaced)
+		}
+	}
+	seat.link = link
+	seat.announce()
+
+	unhook := context.AfterFunc(s.ctx, func() { link.end(errStopping) })
+	s.links.Go(func() {
+		defer unhook()
+		s.config.Logger.Info("machine connected", "machine", link.peer.Machine, "carrier", link.Carrier())
+		s.config.Changed(link.peer)
+		left := make(chan struct{})
+		context.AfterFunc(link.ctx, func() {
+			defer close(left)
+			s.unseat(seat, link)
+		})
+		link.run(s.events)
+		<-left
+	})
+}
+
+// unseat touches the seat only if it still holds this link.
+func (s *Server) unseat(seat *seat, link *Link) {
+	s.mu.Lock()
+	delete(seat.draining, link)
+	if seat.link != link {
+		s.mu.Unlock()
+		return
+	}
+	cause := context.Cause(link.ctx)
+	seat.link, seat.expected = nil, time.Time{}
+	if _, told := errors.AsType[*quictransport.Refusal](cause); !told && !errors.Is(cause, errLeft) {
+		seat.expected = time.Now().Add(gap)
+	}
+	seat.announce()
+	s.mu.Unlock()
+	s.config.Logger.Info("machine disconnected", "machine", link.peer.Machine, "reason", cause.Error())
+	s.config.Changed(link.peer)
+}
