@@ -1,0 +1,48 @@
+package folder
+
+import (
+	"errors"
+	"io/fs"
+	"syscall"
+
+	"github.com/agentteam/agentteam/api/endpoint"
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+var (
+	errNotFound    = remote.Errorf(endpoint.CodeNotFound, "The folder has no such file or directory. List the directory above it to see what is there.")
+	errUnshared    = remote.Errorf(endpoint.CodeNotFound, "The folder is no longer shared.")
+	errUnavailable = remote.Errorf(endpoint.CodeFolderUnavailable, "The folder's directory is missing or cannot be served. Run `agentteam status` on the machine.")
+	errAbsolute    = remote.Errorf(endpoint.CodeInvalidPath, "The path is absolute. Give it from the top of the folder.")
+	errDotDot      = remote.Errorf(endpoint.CodeInvalidPath, `The path contains "..". Give it from the top of the folder.`)
+	errBadName     = remote.Errorf(endpoint.CodeInvalidPath, "The path contains a name that no file on this machine can have.")
+	errTooLong     = remote.Errorf(endpoint.CodeInvalidPath, "The path is over %d bytes, or a name in it is too long for the machine.", maxPathBytes)
+	errLoop        = remote.Errorf(endpoint.CodeInvalidPath, "The path leads through more than %d symbolic links, probably in a loop.", maxSymlinks)
+	errOutside     = remote.Errorf(endpoint.CodeOutsideFolder, "The path follows a symbolic link out of the folder. To read its target, share that too.")
+	errIsDirectory = remote.Errorf(endpoint.CodeNotAFile, "The path is a directory. List it instead.")
+	errSpecial     = remote.Errorf(endpoint.CodeNotAFile, "The path is a FIFO, a socket or a device. Only regular files can be read.")
+	errNotListable = remote.Errorf(endpoint.CodeNotADirectory, "The path is not a directory. If it is a file, read it instead.")
+	errPermission  = remote.Errorf(endpoint.CodePermissionDenied, "The user who runs the daemon may not open this path. Change its permissions on the machine.")
+	errChanged     = remote.Errorf(remote.CodeChanged, "The file changed or vanished while it was being read. Read it again.")
+	errBadCursor   = remote.Errorf(remote.CodeBadRequest, "The cursor is not one that a listing gave. Start again without it.")
+	errNoHandles   = remote.Errorf(remote.CodeMachineBusy, "The machine has too many files open. Try again.")
+)
+
+// Explain turns an error of the file system into one that a caller may see.
+// What it does not know it returns as it is, and the executor keeps that, with
+// the local path in its text, on the machine.
+func Explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.EILSEQ):
+		return errNotFound
+	case errors.Is(err, fs.ErrPermission):
+		return errPermission
+	case errors.Is(err, syscall.ENAMETOOLONG):
+		return errTooLong
+	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
+		return errNoHandles
+	}
+	return err
+}

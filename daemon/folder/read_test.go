@@ -1,0 +1,113 @@
+//go:build unix
+
+package folder
+
+import (
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+func TestOddNamesAreListedAndReadAsTheyAre(t *testing.T) {
+	names := []string{" lead and trail ", `"quo'te"`, "new\nline", "100%", "%2e%2e", "#hash?", "-rf", "日本語", `back\slash`, "...", "co:lon", "\x1b[31m"}
+	if runtime.GOOS == "linux" {
+		names = append(names, "latin\xe9", "\xff\xfe")
+	}
+	files := map[string]string{}
+	for _, name := range names {
+		files[name+"/"+name] = name
+	}
+	f := shared(t, files)
+	if got := listAll(t, f, "", 1); !slices.Equal(got, slices.Sorted(slices.Values(names))) {
+		t.Errorf("listed %q", got)
+	}
+	for path, want := range files {
+		wantContent(t, f, path, want)
+	}
+}
+
+func TestBytesAreExactAtEverySize(t *testing.T) {
+	for _, size := range []int{0, 1, smallFile, smallFile + 1, 1 << 20} {
+		want := strings.Repeat("\xef\xbb\xbf\r\n\x00\xff", size)[:size]
+		wantContent(t, shared(t, map[string]string{"f": want}), "f", want)
+	}
+}
+
+func TestFileThatChangesMidReadFailsBeforeItsLastBytes(t *testing.T) {
+	const size = 4 * smallFile
+	changes := map[string]func(path string) error{
+		"rewritten": func(path string) error { return rewriteKeepingTime(path, strings.Repeat("y", size)) },
+		"truncated": func(path string) error { return os.Truncate(path, 10) },
+		"grown":     func(path string) error { return os.Truncate(path, 2*size) },
+		"deleted":   os.Remove,
+		"replaced":  func(path string) error { return os.Rename(path+".new", path) },
+	}
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		f := shared(t, map[string]string{"f": strings.Repeat("x", size), "f.new": strings.Repeat("z", size)})
+		content, err := f.Read(t.Context(), "f")
+		must(t, err)
+		_, err = io.CopyN(io.Discard, content.Body, size/2)
+		must(t, err)
+		must(t, changes[name](filepath.Join(f.Dir, "f")))
+		// One byte, as at the end of a range that stops short of the file's end.
+		n, err := content.Body.Read(make([]byte, 1))
+		wantCode(t, f, name, err, remote.CodeChanged)
+		if n > 0 {
+			t.Errorf("%s: a byte was released", name)
+		}
+		content.Body.Close()
+	}
+}
+
+func rewriteKeepingTime(path, content string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(path, info.ModTime(), info.ModTime())
+}
+
+func TestValidatorDiffersWheneverTheBytesDo(t *testing.T) {
+	for _, size := range []int{10, 2 * smallFile} {
+		f := shared(t, map[string]string{"f": ""})
+		validator := func() string {
+			content, err := f.Read(t.Context(), "f")
+			must(t, err)
+			content.Body.Close()
+			return content.Validator
+		}
+		seen := map[string]bool{}
+		for _, letter := range "abcde" {
+			must(t, rewriteKeepingTime(filepath.Join(f.Dir, "f"), strings.Repeat(string(letter), size)))
+			first := validator()
+			if seen[first] || validator() != first {
+				t.Errorf("size %d, version %c: the validator is old or unsteady", size, letter)
+			}
+			seen[first] = true
+		}
+	}
+}
+
+func BenchmarkReadSmallFile(b *testing.B) {
+	for name, path := range map[string]string{"top": "f", "deep": "a/b/c/f"} {
+		b.Run(name, func(b *testing.B) {
+			f := shared(b, map[string]string{path: strings.Repeat("x", 4096)})
+			settle(b, f, path)
+			b.ReportAllocs()
+			for b.Loop() {
+				_, err := f.Read(b.Context(), path)
+				must(b, err)
+			}
+		})
+	}
+}

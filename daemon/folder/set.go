@@ -1,0 +1,93 @@
+package folder
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/agentteam/agentteam/api/endpoint"
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+// Set is the folders that one server may see. The zero value is empty.
+type Set struct {
+	mu      sync.RWMutex
+	folders []*Folder // by name; replaced, never changed
+}
+
+// Replace serves shares from now on. Reads of a folder that is no longer among
+// them, as it was, fail at their next step.
+func (s *Set) Replace(shares []Share) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var next []*Folder
+	for _, old := range s.folders {
+		if slices.Contains(shares, old.Share) {
+			next = append(next, old)
+		} else {
+			old.withdrawn.Store(true)
+		}
+	}
+	for _, share := range shares {
+		if !slices.ContainsFunc(next, func(f *Folder) bool { return f.Share == share }) {
+			next = append(next, New(share))
+		}
+	}
+	slices.SortFunc(next, func(a, b *Folder) int { return strings.Compare(a.Name, b.Name) })
+	s.folders = next
+}
+
+func (s *Set) all() []*Folder {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.folders
+}
+
+// Get finds a folder by its name, in any letter case.
+func (s *Set) Get(name string) (*Folder, error) {
+	for _, f := range s.all() {
+		if strings.EqualFold(f.Name, name) {
+			return f, nil
+		}
+	}
+	return nil, remote.Errorf(endpoint.CodeNotFound, "The machine shares no folder named %.80q. Run `agentteam share` on it to add one.", name)
+}
+
+// Register makes an executor answer this package's endpoints from the set.
+func (s *Set) Register(executor *remote.Executor) {
+	remote.Handle(executor, endpoint.MachineFolders, s.describe)
+	remote.Handle(executor, endpoint.WorkspaceList, s.list)
+	remote.Handle(executor, endpoint.WorkspaceRead, s.read)
+}
+
+func (s *Set) describe(context.Context, endpoint.FoldersInput, io.Reader) (answer remote.Answer[endpoint.FoldersOutput], err error) {
+	for _, f := range s.all() {
+		answer.Output.Folders = append(answer.Output.Folders, endpoint.Folder{Name: f.Name, Writable: f.Writable, Available: f.Available()})
+	}
+	return answer, nil
+}
+
+func (s *Set) list(ctx context.Context, in endpoint.ListInput, _ io.Reader) (answer remote.Answer[endpoint.ListOutput], err error) {
+	f, err := s.Get(in.Folder)
+	if err != nil {
+		return answer, err
+	}
+	answer.Output, err = f.List(ctx, in.Path, in.Cursor, in.Limit)
+	return answer, err
+}
+
+func (s *Set) read(ctx context.Context, in endpoint.ReadInput, _ io.Reader) (answer remote.Answer[endpoint.ReadOutput], err error) {
+	f, err := s.Get(in.Folder)
+	if err != nil {
+		return answer, err
+	}
+	content, err := f.Read(ctx, in.Path)
+	if err != nil {
+		return answer, err
+	}
+	answer.Output.Modified = content.Modified.UnixMilli()
+	answer.Body, answer.Size, answer.Validator = content.Body, content.Size, content.Validator
+	return answer, nil
+}
