@@ -1,0 +1,115 @@
+// Package channel keeps a daemon connected to each server of its profile.
+//
+// A server has a channel of its own: one Session Link, the links that the server
+// asks for beside it, and an executor that knows only that server's folders. The
+// [Manager] starts and stops channels as the profile changes.
+package channel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/quictransport"
+)
+
+// Config is what all channels have in common. Only Logger is required.
+type Config struct {
+	Version string
+	Carrier quictransport.Carrier
+	Logger  *slog.Logger
+	Tracer  trace.TracerProvider
+}
+
+// Manager runs the channels. It is safe for concurrent use.
+type Manager struct {
+	config Config
+
+	mu       sync.Mutex
+	closed   bool
+	channels []*channel // in the profile's order
+}
+
+// NewManager returns a manager with no channels.
+func NewManager(config Config) *Manager { return &Manager{config: config} }
+
+// Serve makes the channels match servers. All that can fail comes before commit,
+// and nothing changes unless commit succeeds, so what is saved and what runs stay
+// the same. A channel whose server differs only in its folders stays connected.
+func (m *Manager) Serve(servers []profile.Server, commit func() error) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.closed {
+		return errors.New("the daemon is stopping: try again")
+	}
+	next := make([]*channel, len(servers))
+	for i, server := range servers {
+		if at := slices.IndexFunc(m.channels, func(c *channel) bool { return c.identity == identityOf(server) }); at >= 0 {
+			next[i] = m.channels[at]
+			continue
+		}
+		var err error
+		if next[i], err = newChannel(m.config, server); err != nil {
+			return fmt.Errorf("server %s: %w", server.Name, err)
+		}
+	}
+	if err := commit(); err != nil {
+		return err
+	}
+	// The old ones go first, or a server that has moved would see one key twice.
+	m.stopAllBut(next)
+	for i, c := range next {
+		c.serve(servers[i])
+	}
+	return nil
+}
+
+func (m *Manager) stopAllBut(next []*channel) {
+	var stopping sync.WaitGroup
+	for _, c := range m.channels {
+		if !slices.Contains(next, c) {
+			stopping.Go(c.stop)
+		}
+	}
+	stopping.Wait()
+	m.channels = next
+}
+
+func (m *Manager) current() []*channel {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.channels
+}
+
+// Status describes each channel.
+func (m *Manager) Status() []Status {
+	all := []Status{}
+	for _, c := range m.current() {
+		all = append(all, c.status())
+	}
+	return all
+}
+
+// Await returns once every channel has been connected.
+func (m *Manager) Await(ctx context.Context) error {
+	for _, c := range m.current() {
+		if err := c.client.Await(ctx); err != nil {
+			return fmt.Errorf("connect to %s: %w", c.identity.url, err)
+		}
+	}
+	return nil
+}
+
+// Close ends every link, and waits for the requests on them.
+func (m *Manager) Close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.closed = true
+	m.stopAllBut(nil)
+}
