@@ -1,0 +1,99 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentteam/agentteam/daemon/channel"
+	"github.com/agentteam/agentteam/daemon/control"
+	"github.com/agentteam/agentteam/daemon/profile"
+)
+
+func statusCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show the daemon, its links and the shared folders",
+		Args:  takes(),
+		RunE: atHome(func(cmd *cobra.Command, _ []string, home string) error {
+			status, err := control.Ask(cmd.Context(), home)
+			if err != nil && !errors.Is(err, control.ErrNotRunning) {
+				return err
+			}
+			saved, damaged := profile.Load(home)
+			if !status.Running {
+				if damaged != nil {
+					return damaged
+				}
+				status.Servers = []channel.Status{}
+				for _, server := range saved.Servers {
+					status.Servers = append(status.Servers, channel.Describe(server))
+				}
+			}
+			// A running daemon's account stands even if its file has been spoilt since.
+			if asJSON {
+				return errors.Join(printJSON(cmd.OutOrStdout(), status), damaged)
+			}
+			return errors.Join(printStatus(cmd.OutOrStdout(), status), damaged)
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func printStatus(out io.Writer, status control.Status) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	if status.Running {
+		fmt.Fprintf(w, "The daemon is running: process %d, version %s.\n", status.PID, status.Version)
+	} else {
+		fmt.Fprintln(w, `No daemon is running. Start one with "agentteam daemon".`)
+	}
+	if len(status.Servers) == 0 {
+		fmt.Fprintln(w, `This machine has joined no server. "agentteam join --help" says how.`)
+	}
+	for _, server := range status.Servers {
+		fmt.Fprintf(w, "\n%s (%s), as machine %s\n", server.Name, printable(server.URL), printable(server.Machine))
+		if status.Running {
+			printLinks(w, server)
+		}
+		for _, f := range server.Folders {
+			missing := ""
+			if !f.Available {
+				missing = " (not served: the directory is missing, unreadable or private)"
+			}
+			fmt.Fprintf(w, "  folder\t%s: %s, %s%s\n", f.Name, printable(f.Path), accessOf(f.Writable), missing)
+		}
+		if len(server.Folders) == 0 {
+			fmt.Fprintln(w, "  folders\tnone: add one with \"agentteam share DIR\"")
+		}
+	}
+	return w.Flush()
+}
+
+func printLinks(w io.Writer, server channel.Status) {
+	age := func(since time.Time) time.Duration { return time.Since(since).Round(time.Second) }
+	switch {
+	case server.Connected:
+		fmt.Fprintf(w, "  connected\tfor %s, round trip %.1f ms\n", age(server.Since), server.RoundTrip)
+		fmt.Fprintf(w, "  carrier\t%s: %s\n", server.Carrier, printable(server.Why))
+	case server.Problem != "":
+		fmt.Fprintf(w, "  offline\t%s\n\t\"agentteam doctor\" looks closer\n", printable(server.Problem))
+	default:
+		fmt.Fprintln(w, "  offline\tconnecting")
+	}
+	for _, link := range server.Links {
+		state := "idle"
+		if link.Busy {
+			state = "busy"
+		}
+		fmt.Fprintf(w, "  link\t%s over %s, %s, open for %s\n", link.Purpose, link.Carrier, state, age(link.Since))
+	}
+	if server.Connected && len(server.Links) == 0 {
+		fmt.Fprintln(w, "  links\tonly the Session Link is open")
+	}
+}

@@ -1,0 +1,85 @@
+// Package enrol gives a machine its place on a server, and follows the server to
+// a new address. Each step talks to the server first and saves only what held.
+package enrol
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/client"
+	"github.com/agentteam/agentteam/daemon/control"
+	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/quictransport"
+)
+
+const timeout = 20 * time.Second
+
+// Invited returns the server that a join string names, and its one-time token.
+func Invited(join, caFile string) (server profile.Server, token string, err error) {
+	invite, err := api.ParseJoin(join)
+	if err != nil {
+		return server, "", err
+	}
+	server = profile.Server{URL: invite.URL, CAFile: caFile}
+	server.Pin, err = quictransport.ParsePin(invite.Pin)
+	return server, invite.Token, err
+}
+
+// Joined is the outcome of [Join].
+type Joined struct {
+	control.Applied
+	Machine, Workspace, Owner string
+}
+
+// Join spends a token on a machine named server.Machine, and saves its key.
+func Join(ctx context.Context, home string, server profile.Server, token string) (Joined, error) {
+	// The token works once, so find what could go wrong here before using it.
+	saved, err := profile.Load(home)
+	if err != nil {
+		return Joined{}, err
+	}
+	if err := saved.CanJoin(server); err != nil {
+		return Joined{}, err
+	}
+	if err := control.Ready(ctx, home); err != nil {
+		return Joined{}, err
+	}
+	dialer, err := server.Dialer(quictransport.Auto)
+	if err != nil {
+		return Joined{}, err
+	}
+	// This teaches the dialer whether the path loses large packets. Any failure but
+	// silence may concern only links, so the call itself gets its turn.
+	if err := reach(ctx, dialer, tcpCarriers); err != nil && quictransport.Explain(err).Cause == quictransport.CauseTimeout {
+		return Joined{}, err
+	}
+	transport := dialer.HTTPTransport()
+	defer transport.CloseIdleConnections()
+	calling, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	enrolled, err := client.New(server.URL, "", explaining{transport}).Enrol(calling, token, server.Machine)
+	if err != nil {
+		return Joined{}, err
+	}
+
+	server.Machine, server.Key = enrolled.Machine.Name, enrolled.Key
+	applied, err := control.Apply(context.WithoutCancel(ctx), home, profile.Change{Join: &server})
+	if err != nil {
+		return Joined{}, fmt.Errorf("the server took the invite, but its key was not saved, so join again with a new invite and name: %w", err)
+	}
+	return Joined{applied, enrolled.Machine.Name, enrolled.Workspace.Name, enrolled.Owner.Name}, nil
+}
+
+// explaining gives a failure to reach the server its cause and its way out.
+type explaining struct{ http.RoundTripper }
+
+func (e explaining) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := e.RoundTripper.RoundTrip(request)
+	if err != nil {
+		return nil, quictransport.Explain(err)
+	}
+	return response, nil
+}
