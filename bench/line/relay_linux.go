@@ -54,6 +54,8 @@ func (r *relay) start(desktop, server *Host) error {
 func (r *relay) run(desktop, server int, stopped *atomic.Bool) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+	addProcs(1)
+	defer addProcs(-1)
 	// A real wire does not wait for a busy processor. Where real-time priority
 	// is refused, the line still works and keeps time as well as the load allows.
 	_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: 1, Flags: unix.SCHED_FLAG_RESET_ON_FORK}, 0)
@@ -71,6 +73,16 @@ func (r *relay) run(desktop, server int, stopped *atomic.Bool) {
 		timeout := unix.NsecToTimespec(int64(max(next-time.Since(epoch), grain)))
 		_, _ = unix.Ppoll(readable, &timeout, nil) // EINTR only brings the next round forward
 	}
+}
+
+var procs sync.Mutex
+
+// addProcs keeps a slot of Go's scheduler for each relay, so that one that
+// wakes does not queue behind this process's other goroutines.
+func addProcs(n int) {
+	procs.Lock()
+	defer procs.Unlock()
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + n)
 }
 
 // wire holds the packets of one direction until they are due.
