@@ -117,7 +117,7 @@ func (d *Dialer) connectWebTransport(ctx context.Context) (*handshake, error) {
 	for i, address := range addresses {
 		entrants[i] = entrant[*quicClientConn]{headStart / 2, func(ctx context.Context) (*quicClientConn, error) {
 			// No tickets here: an early WebTransport dial hangs if 0-RTT is rejected.
-			return d.dialQUIC(ctx, address, d.tlsConfig(http3.NextProtoH3, nil, false), quicConfig())
+			return d.dialQUIC(ctx, address, d.tlsConfig(nil, false, http3.NextProtoH3), quicConfig())
 		}}
 	}
 	c, winner, errs := race(ctx, entrants, nil)
@@ -163,7 +163,7 @@ func (d *Dialer) connectRawQUIC(ctx context.Context) (*handshake, error) {
 	config := quicConfig()
 	config.KeepAlivePeriod = requestLinkKeepAlive
 	config.MaxIdleTimeout = requestLinkSilence
-	c, err := d.dialQUIC(ctx, address, d.tlsConfig(alpnRequestLink, d.quicTickets, false), config)
+	c, err := d.dialQUIC(ctx, address, d.tlsConfig(d.quicTickets, false, alpnRequestLink), config)
 	if err != nil {
 		return nil, err
 	}

@@ -25,14 +25,14 @@ func (d *Dialer) HTTPTransport() *http.Transport {
 }
 
 func (d *Dialer) httpTransport(dial func(ctx context.Context, address string) (net.Conn, error)) *http.Transport {
-	alpn := alpnPinned
-	if d.config.Pin == (Pin{}) {
-		alpn = ""
+	alpn := []string{"http/1.1"} // net/http adds h2, or swaps it in, as Protocols says
+	if d.config.Pin != (Pin{}) {
+		alpn = append(alpn, alpnPinned)
 	}
 	return &http.Transport{
 		Protocols:       new(http.Protocols),
 		HTTP2:           HTTP2Config(),
-		TLSClientConfig: d.tlsConfig(alpn, d.tcpTickets, true),
+		TLSClientConfig: d.tlsConfig(d.tcpTickets, true, alpn...),
 		Proxy:           http.ProxyURL(d.proxy),
 		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, response *http.Response) error {
 			if response.StatusCode != http.StatusOK {

@@ -53,8 +53,9 @@ func (e untrustedError) Error() string {
 }
 
 // tlsConfig accepts the pin, and also a chain for the host if chains is set.
-func (d *Dialer) tlsConfig(alpn string, tickets tls.ClientSessionCache, chains bool) *tls.Config {
-	config := &tls.Config{
+func (d *Dialer) tlsConfig(tickets tls.ClientSessionCache, chains bool, alpn ...string) *tls.Config {
+	return &tls.Config{
+		NextProtos:         alpn,
 		ClientSessionCache: tickets,
 		// This only replaces the built-in check, which knows nothing of pins, with
 		// the one below. That one runs on resumed connections too.
@@ -83,8 +84,4 @@ func (d *Dialer) tlsConfig(alpn string, tickets tls.ClientSessionCache, chains b
 			return nil
 		},
 	}
-	if alpn != "" {
-		config.NextProtos = []string{alpn}
-	}
-	return config
 }

@@ -27,13 +27,12 @@ const (
 
 // level is one effort of zstd, with the speed that it shows on this machine.
 type level struct {
-	effort   zstd.EncoderLevel
 	speed    atomic.Int64 // plain bytes a second
 	encoders sync.Pool
 }
 
 func newLevel(effort zstd.EncoderLevel, speed int64, window int) *level {
-	l := &level{effort: effort}
+	l := new(level)
 	l.speed.Store(speed)
 	l.encoders.New = func() any {
 		// The links have checksums of their own.
@@ -97,7 +96,11 @@ func pack(b []byte, start int, lineRate float64) []byte {
 	packers <- struct{}{}
 	encoder := l.encoders.Get().(*zstd.Encoder)
 	began := time.Now()
-	*scratch = encoder.EncodeAll(plain, *scratch)
+	out := bytes.NewBuffer(*scratch)
+	encoder.ResetContentSize(out, int64(len(plain)))
+	_, _ = encoder.Write(plain) // a Buffer takes everything
+	_ = encoder.Close()
+	*scratch = out.Bytes()
 	l.timed(len(plain), began)
 	l.encoders.Put(encoder)
 	<-packers
@@ -108,13 +111,10 @@ func pack(b []byte, start int, lineRate float64) []byte {
 	return closeFrame(append(b[:start+headerSize], *scratch...), start)
 }
 
-var unpacker = sync.OnceValue(func() *zstd.Decoder {
-	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxFrame), zstd.WithDecoderConcurrency(0))
-	return decoder
-})
+var unpacker, _ = zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxFrame), zstd.WithDecoderConcurrency(0))
 
 func unpack(dst, payload []byte) ([]byte, error) {
-	dst, err := unpacker().DecodeAll(payload, dst)
+	dst, err := unpacker.DecodeAll(payload, dst)
 	switch {
 	case errors.Is(err, zstd.ErrDecoderSizeExceeded), errors.Is(err, zstd.ErrWindowSizeExceeded):
 		return nil, errFrameTooLarge
