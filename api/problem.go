@@ -3,14 +3,17 @@ package api
 // Codes of the failures that the server itself finds. Those of links are in
 // package remote, and those of folders in package endpoint.
 const (
-	CodeUnauthenticated  = "UNAUTHENTICATED"
-	CodeNotFound         = "NOT_FOUND"
-	CodeMethodNotAllowed = "METHOD_NOT_ALLOWED"
-	CodeInviteUnknown    = "INVITE_UNKNOWN"
-	CodeInviteUsed       = "INVITE_USED"
-	CodeInviteExpired    = "INVITE_EXPIRED"
-	CodeNameTaken        = "NAME_TAKEN"
-	CodeBadName          = "BAD_NAME"
+	CodeUnauthenticated    = "UNAUTHENTICATED"
+	CodeForbidden          = "FORBIDDEN"
+	CodeShuttingDown       = "SHUTTING_DOWN"
+	CodePreconditionFailed = "PRECONDITION_FAILED"
+	CodeNotFound           = "NOT_FOUND"
+	CodeMethodNotAllowed   = "METHOD_NOT_ALLOWED"
+	CodeInviteUnknown      = "INVITE_UNKNOWN"
+	CodeInviteUsed         = "INVITE_USED"
+	CodeInviteExpired      = "INVITE_EXPIRED"
+	CodeNameTaken          = "NAME_TAKEN"
+	CodeBadName            = "BAD_NAME"
 )
 
 // ProblemType is the media type of a [Problem].

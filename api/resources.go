@@ -12,6 +12,8 @@ const (
 	DefaultWorkspace = "default"
 	// OriginHeader says whether a person waits for the answer: "user_interactive" or "background".
 	OriginHeader = "AgentTeam-Origin"
+	// SizeHeader gives a whole file's size, which Content-Length does not once the answer is compressed.
+	SizeHeader = "AgentTeam-Size"
 )
 
 // Ref names a resource. A route takes either field.

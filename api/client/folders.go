@@ -6,6 +6,7 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
+	"strconv"
 
 	"github.com/agentteam/agentteam/api"
 )
@@ -20,7 +21,6 @@ type Location struct {
 // File is an open read. If the bytes are cut short, Read fails instead of ending.
 type File struct {
 	io.ReadCloser
-	// Size is -1 if the server did not say.
 	Size int64
 }
 
@@ -69,7 +69,13 @@ func (c *Client) Open(ctx context.Context, file Location, download bool) (*File,
 	if err != nil {
 		return nil, err
 	}
-	return &File{ReadCloser: resp.Body, Size: resp.ContentLength}, nil
+	size, err := strconv.ParseInt(resp.Header.Get(api.SizeHeader), 10, 64)
+	if err != nil {
+		// Without this, a captive portal's page would pass for the file.
+		_ = resp.Body.Close()
+		return nil, foreign(resp)
+	}
+	return &File{ReadCloser: resp.Body, Size: size}, nil
 }
 
 func get[T any](ctx context.Context, c *Client, route string) (T, error) {

@@ -89,13 +89,9 @@ func NewACME(cfg ACMEConfig, public *url.URL, listen *net.TCPAddr, dir string, l
 // that is down does not keep the server from starting.
 func (a *ACME) Start(ctx context.Context) error { return a.config.ManageAsync(ctx, []string{a.host}) }
 
-// GetCertificate answers a challenge or returns the certificate. It returns nil
-// while there is none, or none for the name that the client asked for.
+// GetCertificate answers a challenge or returns the certificate.
 func (a *ACME) GetCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
-	if certificate, err := a.config.GetCertificate(hello); err == nil {
-		return certificate, nil
-	}
-	return nil, nil
+	return a.config.GetCertificate(hello)
 }
 
 // Close stops renewing.

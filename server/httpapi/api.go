@@ -1,0 +1,134 @@
+// Package httpapi serves the HTTP API.
+//
+// Every route needs a token unless it is listed as public, and every error is an
+// RFC 9457 problem. A route that asks something of a machine does so through
+// call, which checks access, marks the origin and reports the link.
+package httpapi
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/server/auth"
+	"github.com/agentteam/agentteam/server/hub"
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+const (
+	healthPath   = "/healthz"
+	openAPIPath  = api.Prefix + "/openapi"
+	enrolPath    = api.Prefix + "/enrolments"
+	machinesPath = api.Prefix + "/workspaces/{workspace}/machines"
+	foldersPath  = machinesPath + "/{machine}/folders"
+	folderPath   = foldersPath + "/{folder}"
+)
+
+// Config is what the API serves. Metrics and Tracer may be nil.
+type Config struct {
+	Auth    *auth.Authority
+	Hub     *hub.Hub
+	Version string
+	// Metrics is shown at /metrics, to administrators.
+	Metrics http.Handler
+	Tracer  trace.TracerProvider
+	Logger  *slog.Logger
+}
+
+type service struct {
+	Config
+	mux  *http.ServeMux
+	huma huma.API
+}
+
+// New returns the handler of every route but the links'.
+func New(config Config) http.Handler {
+	s := &service{Config: config, mux: http.NewServeMux()}
+	s.huma = humago.New(restOfPath{s.mux}, openAPIConfig(config.Version))
+	s.addOperations()
+	s.addEnrolment()
+	s.addMachines()
+	s.addTree()
+	s.addFiles()
+	s.mux.HandleFunc(unknownPattern, s.unknownRoute)
+	return compressed(traced(config.Tracer, s.mux, s))
+}
+
+func openAPIConfig(version string) huma.Config {
+	config := huma.DefaultConfig("AgentTeam", version)
+	config.OpenAPIPath = openAPIPath
+	// The built-in docs page runs another site's script on our origin.
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"token": {}}}
+	return config
+}
+
+// anyone is the OpenAPI security of a public route.
+var anyone = []map[string][]string{{}}
+
+func isPublic(path string) bool {
+	switch path {
+	case "/", healthPath, enrolPath, openAPIPath + ".json", openAPIPath + ".yaml":
+		return true
+	}
+	return false
+}
+
+// restOfPath lets {path} hold slashes, for which OpenAPI has no notation.
+type restOfPath struct{ *http.ServeMux }
+
+func (m restOfPath) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
+	m.ServeMux.HandleFunc(strings.Replace(pattern, "{path}", "{path...}", 1), handler)
+}
+
+// exchange is one request as a context, for handlers that huma gives nothing else.
+type exchange struct {
+	context.Context
+	arrived time.Time
+	caller  auth.Caller
+	origin  remote.Origin
+	request *http.Request
+	answer  http.ResponseWriter
+}
+
+type exchangeKey struct{}
+
+func (e *exchange) Value(key any) any {
+	if key == (exchangeKey{}) {
+		return e
+	}
+	return e.Context.Value(key)
+}
+
+func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
+
+// Header values that never change are shared, and their keys are canonical.
+var (
+	noSniff = []string{"nosniff"}
+	// A cache must ask again each time, and so show its token again.
+	revalidate = []string{"private, no-cache"}
+)
+
+func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	e := &exchange{Context: r.Context(), arrived: time.Now(), answer: w}
+	e.request = r.WithContext(e)
+	header := w.Header()
+	header["X-Content-Type-Options"], header["Cache-Control"] = noSniff, revalidate
+	err := checkPath(r.URL.EscapedPath())
+	if err == nil && !isPublic(r.URL.Path) {
+		err = s.identify(e)
+	}
+	if err != nil {
+		s.fail(w, err)
+		return
+	}
+	s.mux.ServeHTTP(w, e.request)
+}

@@ -1,0 +1,125 @@
+package httpapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/endpoint"
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+var statuses = map[remote.Code]int{
+	remote.CodeBadRequest:          http.StatusBadRequest,
+	api.CodeBadName:                http.StatusBadRequest,
+	endpoint.CodeInvalidPath:       http.StatusBadRequest,
+	api.CodeUnauthenticated:        http.StatusUnauthorized,
+	api.CodeForbidden:              http.StatusForbidden,
+	api.CodeInviteUnknown:          http.StatusForbidden,
+	endpoint.CodeOutsideFolder:     http.StatusForbidden,
+	endpoint.CodePermissionDenied:  http.StatusForbidden,
+	api.CodeNotFound:               http.StatusNotFound,
+	api.CodeMethodNotAllowed:       http.StatusMethodNotAllowed,
+	remote.CodeCancelled:           http.StatusRequestTimeout,
+	remote.CodeChanged:             http.StatusConflict,
+	api.CodeNameTaken:              http.StatusConflict,
+	endpoint.CodeNotAFile:          http.StatusConflict,
+	endpoint.CodeNotADirectory:     http.StatusConflict,
+	api.CodeInviteUsed:             http.StatusGone,
+	api.CodeInviteExpired:          http.StatusGone,
+	api.CodePreconditionFailed:     http.StatusPreconditionFailed,
+	remote.CodeTooLarge:            http.StatusRequestEntityTooLarge,
+	remote.CodeBadRange:            http.StatusRequestedRangeNotSatisfiable,
+	remote.CodeMachineBusy:         http.StatusTooManyRequests,
+	remote.CodeInternal:            http.StatusInternalServerError,
+	remote.CodeUnsupported:         http.StatusNotImplemented,
+	remote.CodeMachineOffline:      http.StatusServiceUnavailable,
+	remote.CodeElasticUnavailable:  http.StatusServiceUnavailable,
+	endpoint.CodeFolderUnavailable: http.StatusServiceUnavailable,
+	api.CodeShuttingDown:           http.StatusServiceUnavailable,
+	remote.CodeDeadline:            http.StatusGatewayTimeout,
+}
+
+func newProblem(code remote.Code, detail string) *api.Problem {
+	status, ok := statuses[code]
+	if !ok {
+		status = http.StatusBadGateway // a failed link, or a code of a newer daemon
+	}
+	return &api.Problem{Title: http.StatusText(status), Status: status, Code: string(code), Detail: detail}
+}
+
+const serverFault = "The request failed on the server. Its log says why."
+
+// problem returns what the caller may learn of err, and sets the headers that go with it.
+func (s *service) problem(header http.Header, err error) *api.Problem {
+	if _, ok := errors.AsType[*remote.Error](err); !ok && remote.CodeOf(err) == remote.CodeInternal {
+		s.Logger.Error("a request failed", "error", err)
+		return newProblem(remote.CodeInternal, serverFault)
+	}
+	public := remote.Public(err)
+	switch public.Code {
+	case api.CodeUnauthenticated:
+		header.Set("WWW-Authenticate", "Bearer")
+	case remote.CodeMachineBusy:
+		header.Set("Retry-After", "1")
+	}
+	return newProblem(public.Code, public.Message)
+}
+
+func (s *service) fail(w http.ResponseWriter, err error) { writeProblem(w, s.problem(w.Header(), err)) }
+
+func writeProblem(w http.ResponseWriter, problem *api.Problem) {
+	w.Header().Set("Content-Type", api.ProblemType)
+	w.WriteHeader(problem.Status)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(problem) // fails only if the client has gone
+}
+
+// ShuttingDown answers a request that came too late.
+func ShuttingDown(w http.ResponseWriter) {
+	w.Header().Set("Retry-After", "1")
+	writeProblem(w, newProblem(api.CodeShuttingDown, "The server is shutting down. Try again in a moment."))
+}
+
+type jsonAnswer[Body any] struct{ Body Body }
+
+// route adds an operation that answers with JSON, or with a problem.
+func route[In, Body any](s *service, operation huma.Operation, handle func(context.Context, *In) (Body, error)) {
+	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*jsonAnswer[Body], error) {
+		body, err := handle(ctx, in)
+		if err != nil {
+			return nil, s.problem(exchangeOf(ctx).answer.Header(), err)
+		}
+		return &jsonAnswer[Body]{body}, nil
+	})
+}
+
+// This variable is huma's one way to shape its own errors and their schema.
+func init() { huma.NewError = inputProblem }
+
+// inputProblem says where the input is wrong, but not what it was: that may be a secret.
+func inputProblem(status int, message string, causes ...error) huma.StatusError {
+	if status >= http.StatusInternalServerError {
+		return newProblem(remote.CodeInternal, serverFault)
+	}
+	var faults []string
+	for _, cause := range causes {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
+			faults = append(faults, detail.Location+": "+detail.Message)
+		}
+	}
+	if len(faults) > 0 {
+		message = strings.Join(faults, "; ")
+	}
+	code := remote.CodeBadRequest
+	if status == http.StatusRequestEntityTooLarge {
+		code = remote.CodeTooLarge
+	}
+	return newProblem(code, "The request is not valid ("+message+"). "+seeOpenAPI)
+}

@@ -1,0 +1,110 @@
+// Package hub holds the machines that are connected to this server.
+//
+// It joins the transport to the server's state: it admits a link by its machine
+// key, remembers across a restart who was online, and follows the operator's
+// switch for the warm pool.
+package hub
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/endpoint"
+	"github.com/agentteam/agentteam/elastic"
+	"github.com/agentteam/agentteam/quictransport"
+	"github.com/agentteam/agentteam/server/auth"
+	"github.com/agentteam/agentteam/server/store"
+	"github.com/agentteam/agentteam/session"
+)
+
+// Config is what a hub is made of. Meter and Tracer may be nil.
+type Config struct {
+	Store    *store.Store
+	Auth     *auth.Authority
+	Identity *quictransport.Identity
+	Node     string
+	Meter    metric.MeterProvider
+	Tracer   trace.TracerProvider
+	Logger   *slog.Logger
+}
+
+// Hub is the server's end of every link.
+type Hub struct {
+	// Links accepts links, once it is given a UDP socket and an HTTP route.
+	Links *quictransport.Server
+	// Invoker calls endpoints on machines. Who may call is decided before it.
+	Invoker *elastic.Invoker
+
+	config   Config
+	sessions *session.Server
+	stop     context.CancelFunc
+	loop     sync.WaitGroup
+
+	warmDisabled bool // belongs to the loop
+
+	mu      sync.Mutex
+	unsaved map[string]struct{} // IDs of machines that came or went
+}
+
+// New starts a hub.
+func New(ctx context.Context, config Config) (*Hub, error) {
+	h := &Hub{config: config, unsaved: map[string]struct{}{}}
+	h.sessions = session.NewServer(session.ServerConfig{Authenticate: h.authenticate, Changed: h.changed, Logger: config.Logger})
+	var err error
+	h.Invoker, err = elastic.NewInvoker(elastic.Config{
+		Sessions: h.sessions, Registry: endpoint.Registry(), Node: config.Node,
+		Meter: config.Meter, Tracer: config.Tracer, Logger: config.Logger,
+	})
+	if err != nil {
+		h.sessions.Close()
+		return nil, err
+	}
+	h.Links = quictransport.NewServer(quictransport.ServerConfig{
+		Identity: config.Identity, Node: config.Node,
+		Session: h.sessions.Accept, Request: h.Invoker.Accept, Logger: config.Logger,
+	})
+	ctx, h.stop = context.WithCancel(context.WithoutCancel(ctx))
+	if err := errors.Join(h.expectReturns(ctx), h.followWarmSwitch(ctx)); err != nil {
+		h.Close()
+		return nil, err
+	}
+	h.loop.Go(func() { h.keepInStep(ctx) })
+	return h, nil
+}
+
+func (h *Hub) authenticate(ctx context.Context, key string) (session.Peer, error) {
+	machine, err := h.config.Auth.MachineByKey(ctx, key)
+	if errors.Is(err, store.ErrNotFound) {
+		err = session.ErrUnknownKey
+	}
+	return session.Peer{Workspace: machine.WorkspaceID, Machine: machine.ID}, err
+}
+
+// Describe adds to a machine how it is connected now.
+func (h *Hub) Describe(machine store.Machine) api.Machine {
+	described := api.Machine{ID: machine.ID, Name: machine.Name}
+	if link := h.sessions.Link(machine.ID); link != nil {
+		described.Online, described.Version, described.Carrier = true, link.Version(), string(link.Carrier())
+		described.RoundTrip = float64(link.RTT().Microseconds()) / float64(time.Millisecond/time.Microsecond)
+	}
+	links := h.Invoker.Links(machine.ID)
+	described.WarmLinks, described.DemandLinks = links.Warm, links.Demand
+	return described
+}
+
+// Close ends every link. The machines stay recorded as online, so that the next
+// start waits for them.
+func (h *Hub) Close() {
+	h.stop()
+	h.loop.Wait()
+	h.Invoker.Close()
+	h.sessions.Close()
+	_ = h.Links.Close()
+}

@@ -1,0 +1,85 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/agentteam/agentteam/server/store"
+	"github.com/agentteam/agentteam/session"
+)
+
+// stepInterval is how far the hub and the database may lag behind each other.
+// Batching keeps a storm of reconnects from becoming a storm of transactions.
+const stepInterval = 500 * time.Millisecond
+
+func (h *Hub) keepInStep(ctx context.Context) {
+	ticker := time.NewTicker(stepInterval)
+	defer ticker.Stop()
+	for failing := false; ctx.Err() == nil; {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done(): // one last step saves who came since the one before
+		}
+		step := context.WithoutCancel(ctx)
+		err := errors.Join(h.saveOnline(step), h.followWarmSwitch(step))
+		if err != nil && !failing {
+			h.config.Logger.Error("the database is failing", "error", err)
+		}
+		failing = err != nil
+	}
+}
+
+func (h *Hub) changed(peer session.Peer) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.unsaved[peer.Machine] = struct{}{}
+}
+
+func (h *Hub) saveOnline(ctx context.Context) error {
+	h.mu.Lock()
+	changed := h.unsaved
+	h.unsaved = map[string]struct{}{}
+	h.mu.Unlock()
+	if len(changed) == 0 {
+		return nil
+	}
+	online := make(map[string]bool, len(changed))
+	for id := range changed {
+		online[id] = h.sessions.Link(id) != nil
+	}
+	err := h.config.Store.SetOnline(ctx, online)
+	if err != nil {
+		h.mu.Lock()
+		maps.Copy(h.unsaved, changed)
+		h.mu.Unlock()
+	}
+	return err
+}
+
+// expectReturns makes a request that comes right after a restart wait for its
+// machine, which is about to redial, instead of finding it offline.
+func (h *Hub) expectReturns(ctx context.Context) error {
+	machines, err := h.config.Store.OnlineMachines(ctx)
+	for _, machine := range machines {
+		h.sessions.Expect(machine.ID)
+	}
+	return err
+}
+
+// followWarmSwitch applies the emergency disable. It lives in the database so that
+// a command beside the server can set it, and so that a restart does not undo it.
+func (h *Hub) followWarmSwitch(ctx context.Context) error {
+	value, err := h.config.Store.Get(ctx, store.WarmPoolDisabled)
+	if disabled := value != ""; err == nil && disabled != h.warmDisabled {
+		h.warmDisabled = disabled
+		h.Invoker.SetWarmDisabled(disabled)
+		if disabled {
+			h.config.Logger.Warn(`the warm pool is off; "agentteam server warm-pool on" restores it`)
+		} else {
+			h.config.Logger.Info("the warm pool is on again")
+		}
+	}
+	return err
+}

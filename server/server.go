@@ -1,0 +1,130 @@
+// Package server composes what runs on the host with a public address.
+//
+// [OpenData] opens a data directory, [Listen] binds the sockets, and
+// [Server.Serve] runs until its context ends.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/agentteam/agentteam/server/certs"
+	"github.com/agentteam/agentteam/server/httpapi"
+	"github.com/agentteam/agentteam/server/hub"
+	"github.com/agentteam/agentteam/server/store"
+)
+
+// Config says where and how a server listens. Listen and Logger are required.
+type Config struct {
+	// Listen is HOST:PORT for TCP and UDP. Port 0 picks a number that is free on both.
+	Listen string
+	// UDPListen moves UDP, for a host on which a reverse proxy has the public TCP port.
+	UDPListen string
+	// LocalListen adds plain HTTP on a loopback address.
+	LocalListen string
+	// URL is where machines reach the server. Empty means a guess from Listen.
+	URL string
+
+	// CertFile and KeyFile, or ACME, give browsers a certificate that they trust.
+	CertFile, KeyFile string
+	ACME              *certs.ACMEConfig
+
+	Version string
+	Meter   metric.MeterProvider
+	Metrics http.Handler
+	Tracer  trace.TracerProvider
+	Logger  *slog.Logger
+}
+
+// Server is a server whose sockets are bound.
+type Server struct {
+	config  Config
+	data    *Data
+	lock    *flock.Flock
+	sockets sockets
+	url     *url.URL
+	tls     *tls.Config
+	acme    *certs.ACME
+	hub     *hub.Hub
+	api     http.Handler
+	// running is held for reading by each API request, and taken by the shutdown.
+	running sync.RWMutex
+}
+
+// Listen claims the data and binds the sockets. Call [Server.Serve] next.
+func Listen(ctx context.Context, data *Data, config Config) (*Server, error) {
+	s := &Server{config: config, data: data, lock: flock.New(filepath.Join(data.dir, "server.lock"))}
+	if locked, err := s.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("another server is running with the data in %s: stop it, or use another --data", data.dir)
+	}
+	if err := s.prepare(ctx); err != nil {
+		s.release()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Server) prepare(ctx context.Context) (err error) {
+	config, data := s.config, s.data
+	if s.sockets, err = listen(config); err != nil {
+		return err
+	}
+	if config.URL == "" {
+		s.url = guessURL(s.sockets.tcp.Addr().(*net.TCPAddr))
+	} else if s.url, err = parsePublicURL(config.URL); err != nil {
+		return err
+	}
+	if s.tls, err = s.tlsConfig(); err != nil {
+		return err
+	}
+	if err := data.store.Set(ctx, store.PublicURL, s.URL()); err != nil {
+		return err
+	}
+	s.hub, err = hub.New(ctx, hub.Config{
+		Store: data.store, Auth: data.auth, Identity: data.identity, Node: "main",
+		Meter: config.Meter, Tracer: config.Tracer, Logger: config.Logger,
+	})
+	if err != nil {
+		return err
+	}
+	s.api = httpapi.New(httpapi.Config{
+		Auth: data.auth, Hub: s.hub, Version: config.Version,
+		Metrics: config.Metrics, Tracer: config.Tracer, Logger: config.Logger,
+	})
+	return nil
+}
+
+func (s *Server) release() {
+	if s.acme != nil {
+		s.acme.Close()
+	}
+	s.sockets.close()
+	_ = s.lock.Close()
+}
+
+// URL is where machines reach the server.
+func (s *Server) URL() string { return s.url.String() }
+
+// Addr is the address of the TLS listener.
+func (s *Server) Addr() net.Addr { return s.sockets.tcp.Addr() }
+
+// LocalURL is that of the plain listener, or "" if there is none.
+func (s *Server) LocalURL() string {
+	if s.sockets.local == nil {
+		return ""
+	}
+	return "http://" + s.sockets.local.Addr().String()
+}
