@@ -18,4 +18,10 @@ const (
 	CodePermissionDenied remote.Code = "PERMISSION_DENIED"
 	// CodeFolderUnavailable is a shared folder whose directory is gone.
 	CodeFolderUnavailable remote.Code = "FOLDER_UNAVAILABLE"
+	// CodeReadOnly is a change to a folder that is shared for reading.
+	CodeReadOnly remote.Code = "READ_ONLY"
+	// CodeExists is a change that would replace something, and was not told to.
+	CodeExists remote.Code = "ALREADY_EXISTS"
+	// CodeDiskFull is a change for which the machine has no room.
+	CodeDiskFull remote.Code = "DISK_FULL"
 )

@@ -26,6 +26,8 @@ var (
 	errChanged     = remote.Errorf(remote.CodeChanged, "The file changed or vanished while it was being read. Read it again.")
 	errBadCursor   = remote.Errorf(remote.CodeBadRequest, "The cursor is not one that a listing gave. Start again without it.")
 	errNoHandles   = remote.Errorf(remote.CodeMachineBusy, "The machine has too many files open. Try again.")
+	errDiskFull    = remote.Errorf(endpoint.CodeDiskFull, "The machine's disk is full. Free some space on it, and try again.")
+	errDiskLocked  = remote.Errorf(endpoint.CodeReadOnly, "The disk that holds the path is mounted read-only on the machine.")
 )
 
 // Explain turns an error of the file system into one that a caller may see.
@@ -43,6 +45,10 @@ func Explain(err error) error {
 		return errTooLong
 	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
 		return errNoHandles
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return errDiskFull
+	case errors.Is(err, syscall.EROFS):
+		return errDiskLocked
 	}
 	return err
 }
