@@ -3,9 +3,12 @@
 package profile
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -118,7 +121,8 @@ func TestChangeKeepsCommentsAndLeavesOnePrivateFile(t *testing.T) {
 	must(t, update(home, Change{Unshare: "app"}))
 	got, err := os.ReadFile(Path(home))
 	must(t, err)
-	if want := sample[:strings.Index(sample, "      # the product")] + sample[strings.Index(sample, "      # just to read"):]; string(got) != want {
+	const app = "      # the product\n      - name: app\n        path: ~/src/app\n        write: true\n"
+	if want := strings.Replace(sample, app, "", 1); string(got) != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 	info, err := os.Stat(Path(home))
@@ -180,5 +184,44 @@ func TestNewFolderRefusesWhatIsTooBroadOrPrivate(t *testing.T) {
 	}
 	if f, err := NewFolder("~/My App!/", "", true, false); err != nil || f != (Folder{"My-App", home + "/My App!", true}) {
 		t.Errorf("got %+v, %v", f, err)
+	}
+}
+
+func FuzzDecodeGivesALineOrAProfileThatSurvivesSaving(f *testing.F) {
+	f.Add(sample)
+	f.Add("servers: [{name: a, url: 'https://a', pin: 1, key: k}] # flow")
+	f.Fuzz(func(t *testing.T, text string) {
+		p, notes, err := decode([]byte(text))
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "line ") {
+				t.Errorf("no line in %v", err)
+			}
+			return
+		}
+		saved, err := encode(p, notes)
+		must(t, err)
+		if back, _, err := decode(saved); err != nil || fmt.Sprint(back) != fmt.Sprint(p) {
+			t.Errorf("%s\ncame back as %+v, %v", saved, back, err)
+		}
+	})
+}
+
+func TestCommentOnAnyLineSpoilsNoChange(t *testing.T) {
+	lines := strings.Split(regexp.MustCompile(`(?m) *#.*$`).ReplaceAllString(sample, ""), "\n")
+	for i := range lines {
+		for _, comment := range []string{" # mine", "\n# mine", "\n        # mine"} {
+			commented := slices.Clone(lines)
+			commented[i] += comment
+			home := homeWith(t, strings.Join(commented, "\n"))
+			must(t, update(home, Change{Share: &Folder{Name: "new", Path: "/new"}}))
+			if text, _ := os.ReadFile(Path(home)); !strings.Contains(string(text), "# mine") {
+				t.Errorf("%q after line %d was lost:\n%s", comment, i+1, text)
+			}
+			for _, change := range []Change{{Unshare: "app"}, {Unshare: "notes"}, {Unshare: "new"}, {Leave: true}} {
+				must(t, update(home, change))
+			}
+			_, err := Load(home)
+			must(t, err)
+		}
 	}
 }

@@ -49,6 +49,8 @@ func locate(err error) error {
 	switch located := located.(type) {
 	case *yaml.UnknownFieldError:
 		message = fmt.Sprintf("unknown key %.40q: check its spelling and its indentation", located.Token.Value)
+	case *yaml.SyntaxError:
+		message = fmt.Sprintf("this is not valid YAML (%s): check the indentation, and look for tabs and no-break spaces", message)
 	case *yaml.TypeError:
 		message = "this value must be a " + located.DstType.Kind().String()
 		message = strings.Replace(message, "a bool", "true or false", 1)
@@ -67,8 +69,17 @@ func lineOf(text []byte, at string) int {
 	return 1
 }
 
+// encode reads its own output back. The library can write a comment where it
+// breaks the YAML, as on a list that has become empty; then the comments go.
 func encode(p *Profile, notes comments) ([]byte, error) {
-	return yaml.MarshalWithOptions(p, yaml.IndentSequence(true), yaml.WithComment(notes.placedIn(p)), yaml.CustomMarshaler(encodeString))
+	text, err := yaml.MarshalWithOptions(p, yaml.IndentSequence(true), yaml.WithComment(notes.placedIn(p)), yaml.CustomMarshaler(encodeString))
+	if err == nil {
+		_, _, err = decode(text)
+	}
+	if err != nil && notes != nil {
+		return encode(p, nil)
+	}
+	return text, err
 }
 
 // encodeString quotes all but the plainest text. The library's own rules lose
