@@ -1,7 +1,6 @@
 package server_test
 
 import (
-	"net/http"
 	"testing"
 
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
@@ -36,7 +35,7 @@ func (r warmRig) events(name string) (n int64) {
 				continue
 			}
 			for _, point := range m.Data.(metricdata.Sum[int64]).DataPoints {
-				if event, _ := point.Attributes.Value("event"); event.AsString() == name {
+				if event, _ := point.Attributes.Value("warm_event"); event.AsString() == name {
 					n += point.Value
 				}
 			}
@@ -100,7 +99,6 @@ func TestOriginIsMarkedOnlyAfterAuthorization(t *testing.T) {
 
 func TestOriginDoesNotLeakIntoTheNextRequestOfAConnection(t *testing.T) {
 	r := startWarm(t)
-	r.plain.Transport.(*http.Transport).MaxConnsPerHost = 1
 	r.get(filesRoute + "digits")
 	r.token = must(r.data.Token(t.Context(), store.ServiceToken))
 	r.get(filesRoute + "digits")

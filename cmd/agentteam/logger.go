@@ -14,8 +14,10 @@ import (
 
 // newLogger logs to standard error: for people on a terminal, as JSON elsewhere.
 // It also takes over what libraries print through package log.
-func newLogger() (*slog.Logger, error) {
-	var level slog.Level
+func newLogger() (*slog.Logger, error) { return newLoggerFrom(slog.LevelInfo) }
+
+// newLoggerFrom is newLogger with the level that holds unless AGENTTEAM_LOG gives one.
+func newLoggerFrom(level slog.Level) (*slog.Logger, error) {
 	if name := strings.TrimSpace(os.Getenv("AGENTTEAM_LOG")); name != "" && level.UnmarshalText([]byte(name)) != nil {
 		return nil, fmt.Errorf("AGENTTEAM_LOG is %q; use debug, info, warn or error", name)
 	}

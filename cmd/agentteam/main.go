@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -13,6 +14,9 @@ import (
 
 // version is set by the linker.
 var version = "dev"
+
+// exitInterrupted is what a shell reports for a command that Ctrl-C ended.
+const exitInterrupted = 130
 
 // Headings of the help page.
 const (
@@ -26,12 +30,16 @@ func main() {
 	// The first signal asks for a graceful end; a second one then kills as usual.
 	context.AfterFunc(ctx, stop)
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
+		if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
+			os.Exit(exitInterrupted)
+		}
 		fmt.Fprintln(os.Stderr, "agentteam:", printableLines(err.Error()))
 		os.Exit(1)
 	}
 }
 
 func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:           "agentteam",
 		Short:         "Reach the folders of your desktops from anywhere",
@@ -42,12 +50,13 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
 	})
-	root.AddCommand(desktopCommands()...)
 	root.AddGroup(
 		&cobra.Group{ID: groupServer, Title: "Run a server:"},
 		&cobra.Group{ID: groupDesktop, Title: "On a desktop:"},
 		&cobra.Group{ID: groupClient, Title: "From anywhere:"},
 	)
+	root.AddCommand(upCommand(), serverCommand(), machinesCommand(), foldersCommand(), lsCommand(), catCommand())
+	root.AddCommand(desktopCommands()...)
 	return root
 }
 

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/client"
+	"github.com/agentteam/agentteam/api/endpoint"
+)
+
+// parseLocation reads MACHINE[:FOLDER[/PATH]]. It drops "." and doubled slashes as a
+// shell would, but leaves ".." for the server to refuse.
+func parseLocation(text string) (client.Location, error) {
+	machine, rest, _ := strings.Cut(text, ":")
+	if machine == "" || strings.Contains(machine, "/") || strings.HasPrefix(rest, "/") {
+		return client.Location{}, fmt.Errorf(`%q is not MACHINE:FOLDER/PATH, where FOLDER is a name that "agentteam folders" lists`, text)
+	}
+	folder, rest, _ := strings.Cut(rest, "/")
+	names := slices.DeleteFunc(strings.Split(rest, "/"), func(name string) bool { return name == "" || name == "." })
+	return client.Location{Machine: machine, Folder: folder, Path: strings.Join(names, "/")}, nil
+}
+
+// listingCommand makes a client command that prints a list, for people or as JSON.
+func listingCommand(cmd *cobra.Command, run func(c *client.Client, args []string, asJSON bool) error) *cobra.Command {
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.GroupID = groupClient
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := connect(cmd)
+		if err != nil {
+			return err
+		}
+		return run(c, args, *asJSON)
+	}
+	return cmd
+}
+
+func machinesCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "machines", Short: "List your machines", Args: takes()}
+	return listingCommand(cmd, func(c *client.Client, _ []string, asJSON bool) error {
+		machines, err := c.Machines(cmd.Context())
+		switch {
+		case err != nil:
+			return err
+		case asJSON:
+			return printJSON(cmd.OutOrStdout(), api.Machines{Machines: machines})
+		case len(machines) == 0:
+			cmd.PrintErrln(`You have no machine yet. "agentteam server invite" adds one.`)
+			return nil
+		}
+		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "NAME\tSTATE\tCARRIER\tROUND TRIP\tVERSION")
+		for _, m := range machines {
+			if m.Online {
+				fmt.Fprintf(table, "%s\tonline\t%s\t%.1f ms\t%s\n", printable(m.Name), printable(m.Carrier), m.RoundTrip, printable(m.Version))
+			} else {
+				fmt.Fprintf(table, "%s\toffline\t-\t-\t-\n", printable(m.Name))
+			}
+		}
+		return table.Flush()
+	})
+}
+
+func foldersCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "folders MACHINE", Short: "List a machine's folders", Args: takes("MACHINE")}
+	return listingCommand(cmd, func(c *client.Client, args []string, asJSON bool) error {
+		return printFolders(cmd, c, strings.TrimSuffix(args[0], ":"), asJSON)
+	})
+}
+
+func printFolders(cmd *cobra.Command, c *client.Client, machine string, asJSON bool) error {
+	folders, err := c.Folders(cmd.Context(), machine)
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		return printJSON(cmd.OutOrStdout(), api.Folders{Folders: folders})
+	case len(folders) == 0:
+		cmd.PrintErrln(`The machine shares no folder. Run "agentteam share DIR" on it.`)
+		return nil
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "NAME\tACCESS")
+	for _, f := range folders {
+		fmt.Fprintf(table, "%s\t%s%s\n", printable(f.Name), either(f.Writable, "read-write", "read-only"), either(f.Available, "", " (its directory is missing)"))
+	}
+	return table.Flush()
+}
+
+func lsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "ls MACHINE:FOLDER[/PATH]", Short: "List a directory on a machine", Args: takes("MACHINE:FOLDER"),
+		Example: "  agentteam ls laptop:app/src\n  agentteam ls laptop:          # its folders",
+	}
+	long := cmd.Flags().BoolP("long", "l", false, "show kind, size and time too")
+	return listingCommand(cmd, func(c *client.Client, args []string, asJSON bool) error {
+		dir, err := parseLocation(args[0])
+		if err != nil {
+			return err
+		}
+		if dir.Folder == "" {
+			return printFolders(cmd, c, dir.Machine, asJSON)
+		}
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		all := api.Tree{Entries: []api.Entry{}}
+		for entry, err := range c.Entries(cmd.Context(), dir) {
+			switch {
+			case err != nil:
+				_ = out.Flush()
+				return err
+			case asJSON:
+				all.Entries = append(all.Entries, entry)
+			case *long:
+				fmt.Fprintf(out, "%-9s %12d  %s  %s\n", printable(entry.Kind), entry.Size, entry.Modified.Local().Format("2006-01-02 15:04"), entryName(entry))
+			default:
+				fmt.Fprintln(out, entryName(entry))
+			}
+		}
+		if asJSON {
+			return printJSON(cmd.OutOrStdout(), all)
+		}
+		return out.Flush()
+	})
+}
+
+// entryName takes the name from the href, which alone has its exact bytes.
+func entryName(entry api.Entry) string {
+	name, err := url.PathUnescape(path.Base(entry.Href))
+	if err != nil {
+		name = entry.Name
+	}
+	return printable(name) + either(entry.Kind == string(endpoint.KindDirectory), "/", "")
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/agentteam/agentteam/api/client"
+)
+
+// progressFrom is the size from which a file may take long enough to want a bar.
+const progressFrom = 4 << 20
+
+func catCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "cat MACHINE:FOLDER/PATH...",
+		Short:   "Print files from a machine",
+		Example: "  agentteam cat laptop:app/README.md\n  agentteam cat laptop:app/dump.sql > dump.sql",
+		GroupID: groupClient,
+		Args: func(cmd *cobra.Command, args []string) error {
+			return takes("MACHINE:FOLDER/PATH")(cmd, args[:min(len(args), 1)])
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c, err := connect(cmd)
+			if err != nil {
+				return err
+			}
+			for _, arg := range args {
+				if err := cat(cmd, c, arg); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	}
+}
+
+func cat(cmd *cobra.Command, c *client.Client, arg string) error {
+	at, err := parseLocation(arg)
+	if err != nil {
+		return err
+	}
+	if at.Path == "" {
+		return fmt.Errorf(`%q names no file: write MACHINE:FOLDER/PATH, or list it with "agentteam ls"`, arg)
+	}
+	target, err := os.Stdout.Stat()
+	saving := err == nil && target.Mode().IsRegular()
+	file, err := c.Open(cmd.Context(), at, saving)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	// The wrapper hides ReadFrom, which would copy through a small buffer of its own.
+	var out io.Writer = struct{ io.Writer }{os.Stdout}
+	if saving && file.Size >= progressFrom && isTerminal(os.Stderr) {
+		bar := progressbar.NewOptions64(file.Size,
+			progressbar.OptionSetDescription(printable(path.Base(at.Path))), progressbar.OptionSetWriter(os.Stderr),
+			progressbar.OptionShowBytes(true), progressbar.OptionShowCount(), progressbar.OptionUseIECUnits(true),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetWidth(20))
+		defer cmd.PrintErrln()
+		out = io.MultiWriter(out, bar)
+	}
+	written, err := io.CopyBuffer(out, file, make([]byte, 256<<10))
+	if _, local := errors.AsType[*fs.PathError](err); err != nil && !local && cmd.Context().Err() == nil {
+		return fmt.Errorf("%s broke off after %d of %d bytes (%w): the file changed, or the machine or the server went away. Try again", arg, written, file.Size, err)
+	}
+	return err
+}

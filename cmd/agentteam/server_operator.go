@@ -1,0 +1,134 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentteam/agentteam/server"
+	"github.com/agentteam/agentteam/server/store"
+)
+
+// openOperatorData opens the data beside a server. A token or an invite may be
+// made before the first start, but that could be a mistyped --data, so it is said.
+func openOperatorData(cmd *cobra.Command, dir string) (*server.Data, error) {
+	isNew := !server.HasData(dir)
+	data, err := server.OpenData(cmd.Context(), dir)
+	if err == nil && isNew {
+		cmd.PrintErrf("%s held no server's data, so it now holds a new server's. If a server is running, check --data.\n", printable(dir))
+	}
+	return data, err
+}
+
+func errNoData(dir string) error {
+	return fmt.Errorf("%s holds no server's data: give the --data that the server runs with", dir)
+}
+
+func tokenCommand(dir *string) *cobra.Command {
+	var service bool
+	cmd := &cobra.Command{
+		Use:   "token --data DIR",
+		Short: "Print a new API token of the first user",
+		Args:  takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			data, err := openOperatorData(cmd, *dir)
+			if err != nil {
+				return err
+			}
+			defer data.Close()
+			kind := store.PersonalToken
+			if service {
+				kind = store.ServiceToken
+			}
+			token, err := data.Token(cmd.Context(), kind)
+			if err != nil {
+				return err
+			}
+			serverURL, err := data.URL(cmd.Context())
+			if errors.Is(err, server.ErrNoURL) {
+				serverURL = "https://HOST:PORT"
+			} else if err != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), token)
+			cmd.PrintErrf("The token is shown only this once. For client commands, put it in AGENTTEAM_TOKEN and set:\n  export AGENTTEAM_URL=%s AGENTTEAM_PIN=%s\n",
+				shellWord(serverURL), data.Pin())
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&service, "service", false, "for a program: its requests are background work, and keep no link warm")
+	return cmd
+}
+
+func inviteCommand(dir *string) *cobra.Command {
+	var user, serverURL string
+	var lifetime time.Duration
+	cmd := &cobra.Command{
+		Use:   "invite --data DIR",
+		Short: "Print a join string that enrols one machine",
+		Args:  takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if lifetime <= 0 {
+				return errors.New("--expires must be more than zero, such as 15m or 72h")
+			}
+			if serverURL == "" && !server.HasData(*dir) {
+				return errNoData(*dir)
+			}
+			data, err := openOperatorData(cmd, *dir)
+			if err != nil {
+				return err
+			}
+			defer data.Close()
+			join, err := data.Invite(cmd.Context(), user, serverURL, lifetime)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), join)
+			cmd.PrintErrf("It joins one machine to %s, until %s. On that machine, run:\n  agentteam join JOIN-STRING --name NAME\n",
+				join.URL, time.Now().Add(lifetime).Format("2006-01-02 15:04 MST"))
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&user, "user", "", "`NAME` of the machine's owner (default the first user)")
+	cmd.Flags().StringVar(&serverURL, "url", "", "`URL` at which this machine reaches the server (default the server's own)")
+	cmd.Flags().DurationVar(&lifetime, "expires", 24*time.Hour, "how long the join string is good")
+	return cmd
+}
+
+func warmPoolCommand(dir *string) *cobra.Command {
+	return &cobra.Command{
+		Use:   "warm-pool [on|off] --data DIR",
+		Short: "Show or flip the emergency switch for warm links",
+		Long: "Off, the server opens no warm link and closes those it has, once their requests end. Requests\n" +
+			"still work, on other links. A running server follows within a second, and a restart changes nothing.",
+		ValidArgs: []string{"on", "off"},
+		Args:      cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			wanted := strings.ToLower(strings.Join(args, ""))
+			if wanted != "" && wanted != "on" && wanted != "off" {
+				return fmt.Errorf("the warm pool is either on or off, not %q", args[0])
+			}
+			if !server.HasData(*dir) {
+				return errNoData(*dir)
+			}
+			data, err := server.OpenData(cmd.Context(), *dir)
+			if err != nil {
+				return err
+			}
+			defer data.Close()
+			if wanted != "" {
+				if err := data.SetWarmPool(cmd.Context(), wanted == "on"); err != nil {
+					return err
+				}
+			}
+			on, err := data.WarmPool(cmd.Context())
+			if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), either(on, "on", "off"))
+			}
+			return err
+		},
+	}
+}
