@@ -62,7 +62,7 @@ func (t *Tunnel) connect(ctx context.Context, p Peer, site Site, env ...string) 
 	t.URL = "http://" + ports[1] + "/"
 	start := func(side string, host *line.Host) (*rig.Process, error) {
 		env := append([]string{"BENCH_SIDE=" + side, "BENCH_TUNNEL=" + ports[0], "BENCH_PUBLIC=" + ports[1]}, env...)
-		return rig.Command{Host: host, Args: p.Args, Env: env}.Start(filepath.Join(site.Dir, side+".log"))
+		return rig.Command{Host: host, Args: p.Args, Env: env, Contain: true}.Start(filepath.Join(site.Dir, side+".log"))
 	}
 	if t.server, err = start("server", site.Server); err != nil {
 		return err

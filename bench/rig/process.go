@@ -38,12 +38,15 @@ type Command struct {
 	// Env is added to this process's environment, from which the settings
 	// that would lead the program to another server or a proxy are left out.
 	Env []string
+	// Contain makes even children that leave the process group, as sshd's do,
+	// end with the program. It takes effect on a Host, since it needs root.
+	Contain bool
 }
 
 func (c Command) build(ctx context.Context) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), leadsElsewhere), c.Env...)
-	cmd.SysProcAttr = tiedToParent()
+	cmd.SysProcAttr = tiedToParent(c.Contain && c.Host != nil)
 	return cmd
 }
 
@@ -93,7 +96,7 @@ func (c Command) Start(log string) (*Process, error) {
 }
 
 // Process is a program in the background. On Linux it ends with this process,
-// and its children end with it.
+// and its process group ends with it.
 type Process struct {
 	process *os.Process
 	log     string

@@ -5,8 +5,12 @@ import (
 	"syscall"
 )
 
-func tiedToParent() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+func tiedToParent(ownPIDNamespace bool) *syscall.SysProcAttr {
+	attributes := &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	if ownPIDNamespace {
+		attributes.Cloneflags = syscall.CLONE_NEWPID
+	}
+	return attributes
 }
 
 func killGroup(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGKILL) }

@@ -7,6 +7,6 @@ import (
 	"syscall"
 )
 
-func tiedToParent() *syscall.SysProcAttr { return nil }
+func tiedToParent(bool) *syscall.SysProcAttr { return nil }
 
 func killGroup(*os.Process) {}
