@@ -107,7 +107,12 @@ func (d *Dialer) dialSession(ctx context.Context, hello Hello, ways []way, patie
 	// Each greeting replaces the link before it, so carriers race only to the end
 	// of their handshakes, and then greet one at a time.
 	turn := make(chan struct{}, 1)
-	link, winner, errs := race(ctx, entrants(ways, headStart, func(raceCtx context.Context, w way) (*Link, error) {
+	link, winner, errs := race(ctx, entrants(ways, headStart, func(raceCtx context.Context, w way) (link *Link, err error) {
+		defer func() {
+			if err != nil && w.carrier != QUIC && causeOf(err) != CauseTimeout {
+				time.AfterFunc(patience-time.Since(began), giveUpQUIC)
+			}
+		}()
 		connectCtx, cancel := context.WithCancel(raceCtx)
 		defer cancel()
 		if w.carrier == QUIC {
@@ -116,9 +121,6 @@ func (d *Dialer) dialSession(ctx context.Context, hello Hello, ways []way, patie
 		start := time.Now()
 		h, err := d.connect(connectCtx, w, sessionPath)
 		if err != nil {
-			if w.carrier != QUIC && causeOf(err) != CauseTimeout {
-				time.AfterFunc(patience-time.Since(began), giveUpQUIC)
-			}
 			return nil, err
 		}
 		timeout := greetingTimeout(time.Since(start))
@@ -128,7 +130,7 @@ func (d *Dialer) dialSession(ctx context.Context, hello Hello, ways []way, patie
 			_ = h.Close()
 			return nil, raceCtx.Err()
 		}
-		link, err := h.complete(raceCtx, hello, timeout)
+		link, err = h.complete(raceCtx, hello, timeout)
 		if isRefusal(err) {
 			abort()
 		} else if err != nil {

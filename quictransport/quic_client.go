@@ -16,94 +16,53 @@ import (
 	"github.com/quic-go/webtransport-go"
 )
 
-// quicClientConn owns its sockets: one, and another for each move.
+// quicClientConn has a socket of its own, bound to no address.
 type quicClientConn struct {
 	quicConn
-	serve func(handle func(Stream))
-
-	mu      sync.Mutex
-	closed  bool
-	sockets []*quic.Transport
+	serve       func(handle func(Stream))
+	closeSocket func()
 }
 
 func (c *quicClientConn) Serve(handle func(Stream)) { c.serve(handle) }
 
 func (c *quicClientConn) Close() error {
-	if c.conn != nil {
-		_ = c.quicConn.Close()
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.closed = true
-	for _, socket := range c.sockets {
-		_ = socket.Close()
-		_ = socket.Conn.Close()
-	}
-	c.sockets = nil
-	return nil
+	defer c.closeSocket()
+	return c.quicConn.Close()
 }
 
-func (c *quicClientConn) newSocket(network Network) (*quic.Transport, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.closed {
-		return nil, errClosed
+// migrate tells the server of this host's new address. The socket has followed by
+// itself, but the server learns that only from packets, and an idle link sends none.
+// The first makes it check the new path, and one after that check makes it switch.
+func (c *quicClientConn) migrate() {
+	for range 6 {
+		_ = c.conn.SendDatagram([]byte{0}) // in HTTP/3 too, a valid and empty datagram
+		time.Sleep(c.conn.ConnectionStats().MinRTT/2 + 5*time.Millisecond)
 	}
-	socket, err := network.ListenPacket()
-	if err != nil {
-		return nil, err
-	}
-	transport := &quic.Transport{Conn: socket}
-	c.sockets = append(c.sockets, transport)
-	return transport, nil
-}
-
-// migrate moves the connection to a socket on this host's present route.
-func (c *quicClientConn) migrate(network Network) error {
-	socket, err := c.newSocket(network)
-	if err != nil {
-		return err
-	}
-	path, err := c.conn.AddPath(socket)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(c.Context(), time.Second+2*c.conn.ConnectionStats().SmoothedRTT)
-	defer cancel()
-	if err := path.Probe(ctx); err != nil {
-		return err
-	}
-	if err := path.Switch(); err != nil {
-		return err
-	}
-	// The server follows on the first packet that is no probe, and an idle link
-	// has none to send. A zero byte is a valid empty datagram in HTTP/3 too.
-	return c.conn.SendDatagram([]byte{0})
 }
 
 // dialQUIC returns when the handshake is complete or, with a ticket in
 // tlsConfig's cache, as soon as 0-RTT data can be sent.
 func (d *Dialer) dialQUIC(ctx context.Context, to netip.AddrPort, tlsConfig *tls.Config, config *quic.Config) (*quicClientConn, error) {
-	c := new(quicClientConn)
-	socket, err := c.newSocket(d.config.Network)
+	socket, err := d.config.Network.ListenPacket()
 	if err != nil {
 		return nil, err
 	}
+	transport := &quic.Transport{Conn: socket}
+	c := &quicClientConn{closeSocket: sync.OnceFunc(func() {
+		_ = transport.Close()
+		_ = socket.Close()
+	})}
 	tlsConfig.ServerName = d.url.Hostname()
 	config.TokenStore = d.addressTokens
-	dial := socket.Dial
+	dial := transport.Dial
 	if tlsConfig.ClientSessionCache != nil {
-		dial = socket.DialEarly
+		dial = transport.DialEarly
 	}
 	if c.conn, err = dial(ctx, net.UDPAddrFromAddrPort(to), tlsConfig, config); err != nil {
-		_ = c.Close()
+		c.closeSocket()
 		return nil, err
 	}
-	watchRoute(c.Context(), d.config.Network, to, func() {
-		if c.migrate(d.config.Network) != nil {
-			_ = c.Close()
-		}
-	})
+	watchRoute(c.Context(), d.config.Network, to, c.migrate)
 	return c, nil
 }
 
