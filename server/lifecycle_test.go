@@ -19,8 +19,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// certmagic's rate limiters and workers belong to the process.
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/caddyserver/certmagic.(*RingBufferRateLimiter).loop"))
+	// certmagic has no way to stop these two.
+	goleak.VerifyTestMain(m,
+		goleak.IgnoreAnyFunction("github.com/caddyserver/certmagic.(*RingBufferRateLimiter).loop"),
+		goleak.IgnoreAnyFunction("github.com/caddyserver/certmagic.keepLockfileFresh"))
 }
 
 func TestBadConfigurationIsNamedAndHoldsNothing(t *testing.T) {

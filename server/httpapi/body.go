@@ -40,14 +40,14 @@ func sendBody(w http.ResponseWriter, body io.Reader, length int64, head func() i
 		_, _ = w.Write(lead) // fails only if the client has gone
 		return nil
 	}
-	stream := &bodyWriter{w: w, left: length}
+	stream := &progressWriter{w: w}
+	var rest int64
 	if _, err = stream.Write(lead); err == nil {
-		_, err = io.CopyBuffer(stream, body, buffer[:])
+		rest, err = io.CopyBuffer(stream, body, buffer[:]) // a reply hands over its own chunks, uncopied
 	}
-	if err != nil || stream.left > 0 {
+	if err != nil || int64(len(lead))+rest != length {
 		abort(w)
 	}
-	_, _ = w.Write(stream.last[:])
 	return nil
 }
 
@@ -66,32 +66,18 @@ func fill(buffer []byte, r io.Reader) (filled []byte, ended bool, err error) {
 	return buffer[:n], false, err
 }
 
-// bodyWriter holds back a body's last byte. The machine says only at the end that
-// the file did not change under the read, and a client that had all the bytes by
-// then would take a torn file for a whole one.
-type bodyWriter struct {
-	w       http.ResponseWriter
-	left    int64
-	last    [1]byte
-	allowed time.Time // when the write deadline was last moved
+// progressWriter moves the write deadline along for as long as the client takes bytes.
+type progressWriter struct {
+	w     http.ResponseWriter
+	moved time.Time
 }
 
-func (b *bodyWriter) Write(p []byte) (int, error) {
-	n := len(p)
-	if int64(n) > b.left {
-		return 0, errWrongLength
+func (p *progressWriter) Write(chunk []byte) (int, error) {
+	if now := time.Now(); now.Sub(p.moved) > time.Second {
+		p.moved = now
+		allowWrite(p.w, now)
 	}
-	if b.left -= int64(n); b.left == 0 && n > 0 {
-		b.last[0], p = p[n-1], p[:n-1]
-	}
-	if now := time.Now(); now.Sub(b.allowed) > time.Second {
-		b.allowed = now
-		allowWrite(b.w, now)
-	}
-	if _, err := b.w.Write(p); err != nil {
-		return 0, err
-	}
-	return n, nil
+	return p.w.Write(chunk)
 }
 
 // abort breaks off an answer that has begun. The deadline keeps a compressor from

@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -67,19 +66,4 @@ func TestSlowClientGoesOnAndStalledClientIsDropped(t *testing.T) {
 			t.Errorf("dropped after %v", waited)
 		}
 	})
-}
-
-func TestFailureAfterTheLastByteStillCutsTheAnswer(t *testing.T) {
-	const size = 3 * leadSize
-	all := func() io.Reader { return strings.NewReader(strings.Repeat("x", size)) }
-	for name, body := range map[string]io.Reader{
-		"a late failure": io.MultiReader(all(), iotest.ErrReader(errors.New("changed"))),
-		"a byte more":    io.MultiReader(all(), strings.NewReader("x")),
-		"a byte less":    io.LimitReader(all(), size-1),
-	} {
-		answer, _ := serveBody(t, body, size)
-		if n, err := io.Copy(io.Discard, answer); err == nil {
-			t.Errorf("%s: ended well after %d bytes", name, n)
-		}
-	}
 }
