@@ -47,5 +47,10 @@ func (d *Dialer) Probe(ctx context.Context, carrier Carrier) (ProbeResult, error
 		return ProbeResult{}, mostTelling(ways, errs)
 	}
 	_ = result.Close()
+	if ways[winner].narrow { // API calls would otherwise hang on this path.
+		d.mu.Lock()
+		d.session.narrow = true
+		d.mu.Unlock()
+	}
 	return ProbeResult{result.roundTrip, ways[winner].narrow}, nil
 }
