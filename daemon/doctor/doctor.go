@@ -8,6 +8,7 @@ package doctor
 import (
 	"context"
 	"crypto/x509"
+	"errors"
 	"net"
 	"net/http"
 	"net/netip"
@@ -87,10 +88,15 @@ func Examine(ctx context.Context, config quictransport.DialerConfig) (Report, er
 	if o.url, err = url.Parse(config.URL); err != nil {
 		return Report{}, err
 	}
+	// The request waits for a TCP carrier, from which the dialer learns the path.
+	askOnce := sync.OnceFunc(func() { o.web = ask(ctx, dialer, o.url) })
 	try := func(carrier quictransport.Carrier) probe {
 		result, err := dialer.Probe(ctx, carrier)
 		if err != nil {
 			return probe{failure: quictransport.Explain(err)}
+		}
+		if carrier != quictransport.QUIC {
+			askOnce()
 		}
 		return probe{ProbeResult: result}
 	}
@@ -98,15 +104,16 @@ func Examine(ctx context.Context, config quictransport.DialerConfig) (Report, er
 	probes.Go(func() { o.addresses, o.lookup = net.DefaultResolver.LookupNetIP(ctx, "ip", o.url.Hostname()) })
 	probes.Go(func() { o.websocket = try(quictransport.WebSocket) })
 	probes.Go(func() { o.http2 = try(quictransport.HTTP2) })
-	probes.Go(func() { o.web = ask(ctx, dialer, o.url) })
-	if o.quic.failure = new(quictransport.DialError); o.secure() {
+	if o.secure() {
 		probes.Go(func() { o.quic = try(quictransport.QUIC) })
+	} else {
+		o.quic.failure = quictransport.Explain(errors.ErrUnsupported)
 	}
 	probes.Wait()
 	return Report{URL: config.URL, Reachable: o.reachable(), Checks: o.judge()}, nil
 }
 
-// ask reports no error: the TCP carriers meet the same ones.
+// ask gives nothing if it fails, and the checks that need it are skipped.
 func ask(ctx context.Context, dialer *quictransport.Dialer, server *url.URL) (answer webAnswer) {
 	transport := dialer.HTTPTransport()
 	defer transport.CloseIdleConnections()

@@ -75,7 +75,7 @@ func (o *observations) viaProxy() Check {
 		return Check{"proxy", Failed, fmt.Sprintf("%s gave no way to the server: %v", proxy, failure.Err),
 			"Check HTTPS_PROXY, and that the proxy allows CONNECT to port " + o.port() + ". Or add the server to NO_PROXY."}
 	}
-	if !o.overTCP() && o.web.certificate == nil {
+	if !o.overTCP() {
 		return Check{"proxy", Skipped, "TCP is sent to " + proxy + ", but the server was not reached", ""}
 	}
 	return Check{"proxy", OK, "TCP goes through " + proxy, ""}

@@ -74,7 +74,7 @@ func (c *indexCache) namesAfter(ctx context.Context, key indexKey, dir *director
 		return nil, false, err
 	}
 	if len(batch) < scanBatch {
-		c.drop(func(old *index) bool { return old.key == key })
+		c.forget(key)
 		slices.Sort(batch)
 		x.names = batch
 		return x.from(after), false, nil
@@ -89,9 +89,10 @@ func (c *indexCache) namesAfter(ctx context.Context, key indexKey, dir *director
 	if x := c.find(key, dir.info, after); x != nil {
 		return x.from(after), x.more, nil
 	}
+	c.forget(key)
 	for len(batch) > 0 {
 		x.add(batch)
-		if x.bytes > c.budget {
+		if x.bytes > c.budget*3/4 {
 			x.cut(c.budget / 2)
 		}
 		if batch, err = readBatch(file); err != nil || ctx.Err() != nil {
@@ -131,7 +132,7 @@ func (c *indexCache) keep(x *index) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i, old := range slices.Backward(c.kept) {
-		if old.key == x.key || bytes+old.bytes > c.budget || count == maxIndexes {
+		if bytes+old.bytes > c.budget || count == maxIndexes {
 			c.remove(i)
 		} else {
 			bytes, count = bytes+old.bytes, count+1
@@ -139,6 +140,10 @@ func (c *indexCache) keep(x *index) {
 	}
 	x.expiry = time.AfterFunc(indexLife, func() { c.drop(func(old *index) bool { return old == x }) })
 	c.kept = append(c.kept, x)
+}
+
+func (c *indexCache) forget(key indexKey) {
+	c.drop(func(x *index) bool { return x.key == key })
 }
 
 func (c *indexCache) drop(which func(*index) bool) {
@@ -179,7 +184,7 @@ func (x *index) cut(budget int) {
 	x.bytes = 0
 	for i, name := range x.names {
 		if x.bytes += len(name) + nameOverhead; x.bytes > budget {
-			x.names, x.more, x.last = slices.Clone(x.names[:i+1]), true, name
+			x.names, x.more, x.last = slices.Delete(x.names, i+1, len(x.names)), true, name
 			return
 		}
 	}

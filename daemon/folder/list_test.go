@@ -58,7 +58,7 @@ func TestPagesGiveEachNameOnceWithinAnyMemoryBudget(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		budget := rapid.IntRange(20_000, 400_000).Draw(t, "budget")
 		cache := newIndexCache(budget)
-		defer cache.drop(func(*index) bool { return true })
+		defer cache.forget(indexKey{f, ""})
 		place, err := f.Resolve("")
 		if err != nil {
 			t.Fatal(err)
