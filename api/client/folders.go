@@ -65,7 +65,7 @@ func (c *Client) Open(ctx context.Context, file Location, download bool) (*File,
 	if download {
 		route += "?download=1"
 	}
-	resp, err := c.send(ctx, http.MethodGet, route, nil) //nolint:bodyclose // the File closes it
+	resp, err := c.send(ctx, http.MethodGet, route, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ import (
 // command runs this binary with no environment but env.
 func command(t *testing.T, env []string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), "agentteam", args...)
-	cmd.Env = append(env, "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append([]string{"GORACE=atexit_sleep_ms=0"}, env...)
 	return cmd
 }
 

@@ -27,7 +27,7 @@ func TestOriginFollowsTheTokenAndTheHeaderOnlyLowersIt(t *testing.T) {
 	const person, background, refused = remote.OriginUserInteractive, remote.OriginBackground, remote.Origin("")
 	for claimed, want := range map[string][2]remote.Origin{
 		"": {person, background}, "user_interactive": {person, background}, "Background": {background, background},
-		"system_internal": {refused, refused}, "backgruond": {refused, refused},
+		"system_internal": {refused, refused}, "batch": {refused, refused},
 	} {
 		for i, caller := range []auth.Caller{{}, {Service: true}} {
 			if got, err := originOf(caller, claimed); got != want[i] || (err != nil) != (want[i] == refused) {
