@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/endpoint"
 )
 
 // Location is a file or directory on a machine.
@@ -53,7 +54,8 @@ func (c *Client) Entries(ctx context.Context, dir Location) iter.Seq2[api.Entry,
 			if page.Next == "" {
 				return
 			}
-			query = "?cursor=" + url.QueryEscape(page.Next)
+			// The first page is small so that it shows at once; each further one costs a round trip.
+			query = "?limit=" + strconv.Itoa(endpoint.MaxPageSize) + "&cursor=" + url.QueryEscape(page.Next)
 		}
 	}
 }

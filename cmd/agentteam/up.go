@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"strings"
@@ -23,7 +22,7 @@ const upMachine = "local"
 
 func upCommand() *cobra.Command {
 	var broad bool
-	var port uint16
+	var localListen string
 	cmd := &cobra.Command{
 		Use:     "up [DIR]",
 		Short:   "Try it on this computer: a server, a daemon and DIR in one process",
@@ -35,15 +34,15 @@ func upCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return runUp(cmd, folder, port)
+			return runUp(cmd, folder, localListen)
 		},
 	}
 	cmd.Flags().BoolVar(&broad, "broad", false, "allow DIR to be your home directory or /")
-	cmd.Flags().Uint16Var(&port, "port", 0, "`PORT` for the API as plain HTTP (default a free one)")
+	cmd.Flags().StringVar(&localListen, "local-listen", "127.0.0.1:0", "loopback `HOST:PORT` for the API as plain HTTP; port 0 picks a free one")
 	return cmd
 }
 
-func runUp(cmd *cobra.Command, folder profile.Folder, port uint16) error {
+func runUp(cmd *cobra.Command, folder profile.Folder, localListen string) error {
 	ctx := cmd.Context()
 	home, err := profile.Home()
 	if err != nil {
@@ -74,7 +73,7 @@ func runUp(cmd *cobra.Command, folder profile.Folder, port uint16) error {
 	if err := errors.Join(tokenErr, keyErr); err != nil {
 		return err
 	}
-	srv, err := listenObserved(ctx, data, server.Config{Listen: "127.0.0.1:0", LocalListen: fmt.Sprint("127.0.0.1:", port)}, logger, traces)
+	srv, err := listenObserved(ctx, data, server.Config{Listen: "127.0.0.1:0", LocalListen: localListen}, logger, traces)
 	if err != nil {
 		return err
 	}

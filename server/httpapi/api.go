@@ -122,6 +122,10 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	e.request = r.WithContext(e)
 	header := w.Header()
 	header["X-Content-Type-Options"], header["Cache-Control"] = noSniff, revalidate
+	if r.ContentLength != 0 {
+		// Even a refused request's body is read, so one that never comes must not hold the connection.
+		_ = http.NewResponseController(w).SetReadDeadline(e.arrived.Add(stallLimit))
+	}
 	err := checkPath(r.URL.EscapedPath())
 	if err == nil && !isPublic(r.URL.Path) {
 		err = s.identify(e)

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
-	"time"
 
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
@@ -92,7 +91,7 @@ func (h *Hub) Describe(machine store.Machine) api.Machine {
 	described := api.Machine{ID: machine.ID, Name: machine.Name}
 	if link := h.sessions.Link(machine.ID); link != nil {
 		described.Online, described.Version, described.Carrier = true, link.Version(), string(link.Carrier())
-		described.RoundTrip = float64(link.RTT().Microseconds()) / float64(time.Millisecond/time.Microsecond)
+		described.RoundTrip = float64(link.RTT().Microseconds()) / 1000
 	}
 	links := h.Invoker.Links(machine.ID)
 	described.WarmLinks, described.DemandLinks = links.Warm, links.Demand
