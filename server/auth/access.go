@@ -13,7 +13,7 @@ type machineQuery struct{ userID, workspace, machine string }
 
 // Workspace finds a workspace that the user is a member of.
 func (a *Authority) Workspace(ctx context.Context, user store.User, ref string) (store.Workspace, error) {
-	workspace, err := a.store.WorkspaceOf(ctx, user.ID, ref)
+	workspace, err := a.store.WorkspaceOf(ctx, user.ID, searchable(ref))
 	if errors.Is(err, store.ErrNotFound) {
 		err = remote.Errorf(api.CodeNotFound, "You are in no workspace %.80q. A new server has one, named %q.", ref, api.DefaultWorkspace)
 	}
@@ -37,10 +37,19 @@ func (a *Authority) Machine(ctx context.Context, user store.User, workspaceRef, 
 		if err != nil {
 			return store.Machine{}, err
 		}
-		machine, err := a.store.Machine(ctx, workspace.ID, machineRef)
+		machine, err := a.store.Machine(ctx, workspace.ID, searchable(machineRef))
 		if errors.Is(err, store.ErrNotFound) || err == nil && machine.OwnerID != user.ID {
 			return store.Machine{}, remote.Errorf(api.CodeNotFound, `You have no machine %.80q. "agentteam machines" lists yours.`, machineRef)
 		}
 		return machine, err
 	})
+}
+
+// searchable turns what can be no name or ID into a text that matches nothing. A
+// URL may hold any bytes, and some databases fail on those that are not text.
+func searchable(ref string) string {
+	if !validName.MatchString(ref) {
+		return ""
+	}
+	return ref
 }

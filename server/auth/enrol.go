@@ -11,8 +11,8 @@ import (
 	"github.com/agentteam/agentteam/session/remote"
 )
 
-// A machine's name is typed in MACHINE:FOLDER and stands in URLs, so it needs no quoting in either.
-var machineName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
+// A name is typed in MACHINE:FOLDER and stands in URLs, so it needs no quoting in either.
+var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
 
 const askAgain = `Make a new one on the server with "agentteam server invite".`
 
@@ -28,7 +28,7 @@ func (a *Authority) Invite(ctx context.Context, user store.User, workspaceRef st
 
 // Enrol trades an invite for a machine and its key.
 func (a *Authority) Enrol(ctx context.Context, invite, name string) (api.Enrolment, error) {
-	if !machineName.MatchString(name) {
+	if !validName.MatchString(name) {
 		return api.Enrolment{}, remote.Errorf(api.CodeBadName,
 			`%.80q cannot name a machine. Use up to 63 ASCII letters, digits, ".", "_" and "-", and start with a letter or digit.`, name)
 	}
