@@ -60,7 +60,7 @@ func NewDialer(config DialerConfig) (*Dialer, error) {
 	}
 	d := &Dialer{
 		config:        config,
-		quicTickets:   tls.NewLRUClientSessionCache(1),
+		quicTickets:   copyingCache{tls.NewLRUClientSessionCache(1)},
 		tcpTickets:    tls.NewLRUClientSessionCache(2),
 		addressTokens: quic.NewLRUTokenStore(1, 16),
 	}
@@ -76,6 +76,24 @@ func NewDialer(config DialerConfig) (*Dialer, error) {
 		return nil, errors.New("the quic carrier needs an https URL")
 	}
 	return d, nil
+}
+
+// copyingCache gives each dial a ticket of its own. quic-go writes to the one that
+// it is given, and links are dialled side by side.
+type copyingCache struct{ tls.ClientSessionCache }
+
+func (c copyingCache) Get(key string) (*tls.ClientSessionState, bool) {
+	shared, ok := c.ClientSessionCache.Get(key)
+	if !ok {
+		return nil, false
+	}
+	ticket, state, err := shared.ResumptionState()
+	if err != nil {
+		return nil, false
+	}
+	own := *state
+	copied, err := tls.NewResumptionState(ticket, &own)
+	return copied, err == nil
 }
 
 func parseServerURL(text string) (*url.URL, uint16, error) {

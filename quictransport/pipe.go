@@ -31,9 +31,12 @@ func (p *pipe) fail(cause error) { p.cancel(cause) }
 func (p *pipe) Read(b []byte) (int, error) {
 	n, err := p.reader.Read(b)
 	if err != nil {
+		// The inner HTTP/2 would take the outer one's stream error for its own, and
+		// read on.
 		p.fail(err)
+		return n, net.ErrClosed
 	}
-	return n, err
+	return n, nil
 }
 
 func (p *pipe) Write(b []byte) (int, error) {

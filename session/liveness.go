@@ -10,9 +10,12 @@ import (
 const (
 	busyBeat = 500 * time.Millisecond
 	idleBeat = 10 * time.Second
-	// A new link beats fast for a moment, to learn its round trip and its jitter.
-	firstBeats = 24
-	firstBeat  = 25 * time.Millisecond
+	// A train of probes follows the first beat, and each one of a link in use. It
+	// shows the line's jitter, and its losses: QUIC counts a packet as lost only if
+	// a later one arrives.
+	firstTrain = 24
+	busyTrain  = 3
+	trainGap   = 25 * time.Millisecond
 	// lingering is how long a link counts as in use after its last request.
 	lingering = 5 * time.Second
 	// A beat is large enough to draw a stateless reset from a restarted server. Under
@@ -88,10 +91,11 @@ func (g *Generation) beat(daemon context.Context) error {
 	c := g.client
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	var lastBeat, lastBytes time.Time
+	var lastBeat, lastProbe, lastBytes time.Time
 	var received uint64
+	var told beat
 	clock := newSleepWatch()
-	for beats := 0; ; {
+	for train := firstTrain; ; {
 		select {
 		case <-daemon.Done():
 			return context.Cause(daemon)
@@ -110,27 +114,34 @@ func (g *Generation) beat(daemon context.Context) error {
 
 		inUse, running := c.use.state()
 		interval, padding := idleBeat, smallBeat
-		switch {
-		case beats < firstBeats:
-			interval = firstBeat
-		case inUse || unanswered > 0:
+		if inUse || unanswered > 0 {
 			interval = busyBeat
 		}
 		if running {
 			padding = largeBeat
 		}
-		wasLossy := c.loss.recent()
 		c.loss.observe(c.pacer.Congested(), append(c.use.conns(), g.conn.ClientConn)...)
-		if lossy := c.loss.recent(); clock.slept() || time.Since(lastBeat) >= interval || lossy != wasLossy {
+		lossy := c.loss.recent()
+		news := lossy != told.Lossy || (roundTrip-told.RoundTrip).Abs() > told.RoundTrip/8+time.Millisecond
+		if clock.slept() || time.Since(lastBeat) >= interval || news {
 			g.pulse.sent()
-			if err := g.out.control.send(kindBeat, beat{Probe: c.pacer.Probe(), RoundTrip: roundTrip, Lossy: lossy, Padding: make([]byte, padding)}); err != nil {
+			told = beat{Probe: c.pacer.Probe(), RoundTrip: roundTrip, Lossy: lossy, Padding: make([]byte, padding)}
+			if err := g.out.control.send(kindBeat, told); err != nil {
 				return err
 			}
-			lastBeat = time.Now()
-			beats++
+			if lastBeat, lastProbe = time.Now(), time.Now(); inUse {
+				train = max(train, busyTrain)
+			}
+		} else if train > 0 && time.Since(lastProbe) >= trainGap {
+			_ = g.out.control.send(kindProbe, c.pacer.Probe())
+			lastProbe = time.Now()
+			train--
 		}
+
 		look := time.Second // for a sleep that has ended
-		if inUse || g.pulse.unanswered() > 0 {
+		if train > 0 {
+			look = trainGap
+		} else if inUse || g.pulse.unanswered() > 0 {
 			look = 100 * time.Millisecond
 		}
 		timer.Reset(min(look, interval-time.Since(lastBeat)))

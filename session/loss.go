@@ -8,7 +8,7 @@ import (
 )
 
 // lossMemory is how long a line counts as lossy after a loss.
-const lossMemory = time.Minute
+const lossMemory = 3 * time.Minute
 
 // lossWatch remembers whether connections have lately lost packets that they sent.
 type lossWatch struct {

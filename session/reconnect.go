@@ -74,7 +74,8 @@ func (c *Client) hold(ctx context.Context, g *Generation, quic *quicReturn) *Gen
 		// If the server takes the greeting it may end the old link before we have its
 		// answer, so that end cuts the attempt short only after a moment.
 		attempt, cancel := context.WithCancel(ctx)
-		unhook := context.AfterFunc(g.ctx, func() { time.AfterFunc(200*time.Millisecond+g.RTT(), cancel) })
+		moment := 200*time.Millisecond + g.RTT()
+		unhook := context.AfterFunc(g.ctx, func() { time.AfterFunc(moment, cancel) })
 		next, err := c.open(ctx, g.id, func(hello quictransport.Hello) (*quictransport.Link, error) {
 			return c.config.Dialer.ReturnToQUIC(attempt, hello)
 		})

@@ -10,6 +10,9 @@ const (
 	// can be timed, and the delay that we measure is the processor's.
 	fastLine = 60e6
 	slowLine = 8e3
+	// opening is how far ahead of what has been delivered a line is tried until it
+	// first queues. It is a little bolder than the carriers' own slow start.
+	opening = 2.5
 	// standingQueue, plus one write, is the aim: enough that the line never idles.
 	standingQueue = 1500 * time.Microsecond
 	// competeFor is how long pacing is off beside a sender who does not yield.
@@ -83,9 +86,12 @@ func (c *rateControl) observe(echo Echo, now time.Duration, held bool) {
 	}), sample{echo, queue})
 	if echo.Probe.Bytes == c.recent[0].Probe.Bytes {
 		c.since, c.calm = now, now // nothing flows, so nothing is learned
+		if c.capacity == 0 && c.roundTrip >= time.Millisecond && c.delivered <= fastLine {
+			c.rate = opening * c.lineRate()
+		}
 		return
 	}
-	if c.delivered = max(c.delivered, deliveryRate(c.recent)); c.roundTrip < time.Millisecond || c.delivered > fastLine {
+	if c.delivered = max(c.delivered, deliveryRate(c.recent[max(0, len(c.recent)-4):])); c.roundTrip < time.Millisecond || c.delivered > fastLine {
 		c.capacity, c.rate = 0, 0
 		return
 	}
@@ -94,7 +100,7 @@ func (c *rateControl) observe(echo Echo, now time.Duration, held bool) {
 	aim := standingQueue + time.Duration(float64(quantumAt(rate))/rate*float64(time.Second))
 	c.estimate(queue, aim, now, feedback, held)
 	if c.capacity == 0 {
-		c.since, c.mark = now, queue
+		c.since, c.mark, c.rate = now, queue, opening*c.lineRate()
 		return
 	}
 	c.judge(queue, aim, now, feedback)
@@ -104,7 +110,7 @@ func (c *rateControl) observe(echo Echo, now time.Duration, held bool) {
 	switch c.stance {
 	case yielding:
 		c.rate = c.capacity * max(0.5, 1+float64(aim-queue)/float64(2*feedback))
-	case testing:
+	case doubting:
 		c.rate = c.capacity / 2
 	case competing:
 		c.rate = 0
@@ -123,7 +129,7 @@ func (c *rateControl) estimate(queue, aim, now, feedback time.Duration, held boo
 		c.calm = now
 	}
 	switch {
-	case c.stance == testing:
+	case c.stance == doubting:
 	case standing > 0 && (queue > aim || c.capacity > 0 && (held || standing > c.capacity)):
 		c.capacity = max(standing, slowLine)
 	default:
@@ -141,7 +147,7 @@ func (c *rateControl) judge(queue, aim, now, feedback time.Duration) {
 	case c.stance == competing:
 		if elapsed > competeFor {
 			c.before = c.capacity
-			enter(testing)
+			enter(doubting)
 		}
 	case queue <= aim+aim/2:
 		if c.stance == yielding {
@@ -150,11 +156,11 @@ func (c *rateControl) judge(queue, aim, now, feedback time.Duration) {
 		enter(yielding)
 	case c.stance == yielding:
 		if elapsed > 6*feedback {
-			enter(testing)
+			enter(doubting)
 		}
 	case elapsed < 3*feedback:
 	case c.mark-queue > elapsed/4:
-		enter(testing) // it drains as ours would
+		enter(doubting) // it drains as ours would
 	case queue < pathShift && c.mark < pathShift:
 		c.gauge.raise(queue)
 		c.capacity = max(c.capacity, c.before)
