@@ -27,7 +27,7 @@ type stance int
 
 const (
 	yielding  stance = iota // it is ours: send at the delivery rate, less what drains it
-	testing                 // it will not drain: halve the rate to find out whose it is
+	doubting                // it will not drain: halve the rate to find out whose it is
 	competing               // it is someone else's: leave it to the carriers' congestion control
 )
 
