@@ -14,11 +14,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/shirou/gopsutil/v4/cpu"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentteam/agentteam/bench/line"
@@ -47,7 +45,7 @@ type Options struct {
 	Logs string
 	// Progress gets the duration of each case and the logs of failures.
 	Progress io.Writer
-	// Measured is called with each table of each run.
+	// Measured is called with each table of each run. It and Progress must be set.
 	Measured func(report.Table)
 }
 
@@ -181,7 +179,7 @@ func (r *runner) prepare(ctx context.Context, dir string, jobs []job) error {
 		}
 		return nil
 	})
-	if slices.ContainsFunc(jobs, func(j job) bool { return j.peers }) {
+	if slices.ContainsFunc(jobs, func(j job) bool { return j.withPeers }) {
 		r.Peers = append(make([]peer.Peer, len(r.Against)), r.Peers...)
 		for i, name := range r.Against {
 			group.Go(func() (err error) {
@@ -191,12 +189,4 @@ func (r *runner) prepare(ctx context.Context, dir string, jobs []job) error {
 		}
 	}
 	return group.Wait()
-}
-
-func describeMachine(ctx context.Context) string {
-	model := runtime.GOARCH
-	if info, err := cpu.InfoWithContext(ctx); err == nil && len(info) > 0 {
-		model = info[0].ModelName
-	}
-	return fmt.Sprintf("%d cores of %s, %s, %s", runtime.NumCPU(), model, runtime.GOOS, runtime.Version())
 }

@@ -30,9 +30,12 @@ func planLinks(n network) ([]report.Column, []report.Target) {
 	}
 }
 
-// measureLinks gets each kind of link as any client of the API could. The warm
-// link comes last, since its lease would outlast the rest.
+// measureLinks gets each kind of link as any client of the API could. The order
+// matters: an open demand or warm link would take the Session Link's reads.
 func measureLinks(ctx context.Context, t *trial) error {
+	if err := t.sampleLink(ctx, sessionLink, "session", request{file: smallFile, header: rig.Background()}); err != nil {
+		return err
+	}
 	// A daemon that has just started has no ticket. Its second demand link has
 	// one, but is dialled only once the first has closed; hence the many machines.
 	for _, part := range []string{coldDemand, resumedDemand} {
@@ -49,12 +52,6 @@ func measureLinks(ctx context.Context, t *trial) error {
 			assigns.add(answer.Route().Assign)
 		}
 		t.recordLink(part, reads, assigns)
-	}
-	if err := t.machines[0].Await(ctx, func(m api.Machine) bool { return m.DemandLinks == 0 }); err != nil {
-		return err
-	}
-	if err := t.sampleLink(ctx, sessionLink, "session", request{file: smallFile, header: rig.Background()}); err != nil {
-		return err
 	}
 	if err := t.warmUp(ctx); err != nil {
 		return err

@@ -20,22 +20,25 @@ type runner struct {
 	folder string
 	seed   uint64 // of the lines' losses and jitter; another in each run
 
-	mu sync.Mutex
+	progress sync.Mutex // keeps the logs of failures apart
 	// report has all runs, and latest only the present one.
 	report, latest report.Report
 }
 
-func (r *runner) runAll(ctx context.Context, jobs []job) error {
-	var waiting errgroup.Group
-	for _, j := range jobs {
-		// The cases that wait come last, so they run only beside each other.
-		if j.waits && !r.Serial {
-			waiting.Go(func() error { return r.run(ctx, j) })
-		} else if err := r.run(ctx, j); err != nil {
-			return err
+// heat is the contenders of one job.
+type heat struct {
+	job
+	table       report.Table
+	ours, peers []*trial
+	borrowed    []report.Row
+}
+
+func (r *runner) runAll(ctx context.Context, jobs []job) (err error) {
+	for _, batch := range r.batches(jobs) {
+		if err = r.run(ctx, batch); err != nil {
+			break
 		}
 	}
-	err := waiting.Wait()
 	position := func(t report.Table) int {
 		return slices.IndexFunc(jobs, func(j job) bool { return j.name == t.Case && j.network.name == t.Line })
 	}
@@ -43,18 +46,70 @@ func (r *runner) runAll(ctx context.Context, jobs []job) error {
 	return err
 }
 
-func (r *runner) run(ctx context.Context, j job) error {
-	began := time.Now()
-	table := report.Table{Case: j.name, Title: j.title, Line: j.network.name, Conditions: j.network.String()}
-	table.Columns, table.Targets = j.plan(j.network)
-	borrowed := r.borrowPeers(j)
-	ours, peers := r.ourTrials(j), []*trial(nil)
-	if j.peers && borrowed == nil {
-		peers = r.peerTrials(j)
+// batches groups the jobs that take so little of the processor that they can run side by side.
+func (r *runner) batches(jobs []job) (batches [][]job) {
+	index := map[string]int{}
+	for _, j := range jobs {
+		key := j.batch
+		if j.network == slow {
+			key = slow.name
+		}
+		if i, ok := index[key]; ok && key != "" && !r.Serial {
+			batches[i] = append(batches[i], j)
+			continue
+		}
+		index[key], batches = len(batches), append(batches, []job{j})
 	}
-	all := slices.Concat(ours, peers)
+	return batches
+}
 
+func (r *runner) run(ctx context.Context, batch []job) error {
+	began, load := time.Now(), processorLoad(ctx)
 	// Starting costs processor time, so everyone starts before anyone is timed.
+	var heats []*heat
+	var all []*trial
+	for _, j := range batch {
+		h := r.start(ctx, j)
+		h.table.OtherLoad = load
+		heats, all = append(heats, h), slices.Concat(all, h.ours, h.peers)
+	}
+	for i, t := range all {
+		t.stagger = float64(i) / float64(len(all))
+	}
+	var measuring sync.WaitGroup
+	for _, h := range heats {
+		measuring.Go(func() { r.measure(ctx, h) })
+	}
+	measuring.Wait()
+	for _, t := range all {
+		t.close()
+	}
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	var names []string
+	for _, h := range heats {
+		for _, t := range slices.Concat(h.ours, h.peers) {
+			h.table.Rows = append(h.table.Rows, t.rows...)
+		}
+		h.table.Rows = append(h.table.Rows, h.borrowed...)
+		r.report.Add(h.table)
+		r.latest.Add(h.table)
+		r.Measured(h.table)
+		names = append(names, h.name+" on "+h.network.name)
+	}
+	fmt.Fprintf(r.Progress, "run %d: %s took %.1f s\n\n", r.seed, strings.Join(names, ", "), time.Since(began).Seconds())
+	return nil
+}
+
+func (r *runner) start(ctx context.Context, j job) *heat {
+	h := &heat{job: j, ours: r.ourTrials(j), borrowed: r.borrowPeers(j)}
+	h.table = report.Table{Case: j.name, Title: j.title, Line: j.network.name, Conditions: j.network.String()}
+	h.table.Columns, h.table.Targets = j.plan(j.network)
+	if j.withPeers && h.borrowed == nil {
+		h.peers = r.peerTrials(j)
+	}
+	all := slices.Concat(h.ours, h.peers)
 	r.each(ctx, all, len(all), func(t *trial) error {
 		dir, err := os.MkdirTemp(r.Logs, strings.Join([]string{j.name, j.network.name, t.slug(), ""}, "-"))
 		if err != nil {
@@ -62,39 +117,24 @@ func (r *runner) run(ctx context.Context, j job) error {
 		}
 		return r.setUp(ctx, t, j.scenario, dir)
 	})
-	measure := func(t *trial) error {
-		defer t.close()
-		return j.measure(ctx, t)
-	}
-	switch {
-	case j.busy > 0 || r.Serial:
-		r.each(ctx, ours, 1, measure)
-		for _, t := range peers {
-			t.hopeless = hopeless(j, ours)
-		}
-		r.each(ctx, peers, r.width(j), measure)
-	default:
-		for i, t := range all {
-			t.stagger = float64(i) / float64(len(all))
-		}
-		r.each(ctx, all, len(all), measure)
-	}
-	for _, t := range all {
-		t.close()
-		table.Rows = append(table.Rows, t.rows...)
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	table.Rows = append(table.Rows, borrowed...)
+	return h
+}
 
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.report.Add(table)
-	r.latest.Add(table)
-	fmt.Fprintf(r.Progress, "run %d: %s on %s took %.1f s\n", r.seed, j.name, j.network.name, time.Since(began).Seconds())
-	r.Measured(table)
-	return nil
+func (r *runner) measure(ctx context.Context, h *heat) {
+	step := func(t *trial) error {
+		defer t.close()
+		return h.measure(ctx, t)
+	}
+	if h.busy == 0 && !r.Serial {
+		all := slices.Concat(h.ours, h.peers)
+		r.each(ctx, all, len(all), step)
+		return
+	}
+	r.each(ctx, h.ours, 1, step)
+	for _, t := range h.peers {
+		t.hopeless = h.hopeless()
+	}
+	r.each(ctx, h.peers, r.width(h.job), step)
 }
 
 // each takes a step with every trial that has not failed, width at a time. A failure becomes the trial's last row.
@@ -119,8 +159,8 @@ func (r *runner) fail(t *trial, err error) {
 	row := t.row()
 	row.Error, _, _ = strings.Cut(err.Error(), "\n")
 	t.rows = append(t.rows, row)
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.progress.Lock()
+	defer r.progress.Unlock()
 	fmt.Fprintf(r.Progress, "%s failed: %v\n", row.Label(), err)
 	if t.logs != nil {
 		fmt.Fprintln(r.Progress, t.logs())
@@ -143,81 +183,19 @@ func (r *runner) width(j job) int {
 
 // hopeless is how far behind us a peer may fall before it is cut short. The
 // home line's figures are the published ones, so they get the most patience.
-func hopeless(j job, ours []*trial) time.Duration {
-	if j.network == loopback || j.busy == 0 {
+func (h *heat) hopeless() time.Duration {
+	if h.network == loopback || h.busy == 0 {
 		return 0
 	}
 	factor := 2.0
-	if j.network == home {
+	if h.network == home {
 		factor = 6
 	}
 	var slowest float64
-	for _, t := range ours {
+	for _, t := range h.ours {
 		for _, row := range t.rows {
 			slowest = max(slowest, row.Figures[p50].Value)
 		}
 	}
 	return time.Duration(factor * slowest * float64(ms))
-}
-
-func (r *runner) newTrial(j job, c contender) *trial {
-	return &trial{contender: c, network: j.network, samples: r.Samples, links: map[string]int{}}
-}
-
-func (r *runner) ourTrials(j job) (trials []*trial) {
-	carriers := j.carriers
-	if len(r.Carriers) > 0 && !j.needsAuto {
-		carriers = r.Carriers
-	}
-	if len(carriers) == 0 {
-		carriers = []string{auto}
-	}
-	for _, carrier := range carriers {
-		c := contender{carrier: carrier, expected: carrier}
-		switch {
-		case j.blockUDP && carrier == quic:
-			continue
-		case j.blockUDP && carrier == auto:
-			c.expected = ""
-		case carrier == auto:
-			c.expected = quic
-		}
-		if c.expected != quic && j.network != loopback {
-			c.congestion = r.Congestions[0]
-		}
-		trials = append(trials, r.newTrial(j, c))
-	}
-	return trials
-}
-
-func (r *runner) peerTrials(j job) (trials []*trial) {
-	for _, p := range r.Peers {
-		congestions := r.Congestions
-		switch {
-		case p.QUIC() && j.blockUDP:
-			continue
-		case p.QUIC() || j.network == loopback:
-			congestions = []string{""}
-		}
-		for _, congestion := range congestions {
-			trials = append(trials, r.newTrial(j, contender{peer: &p, congestion: congestion}))
-		}
-	}
-	return trials
-}
-
-// borrowPeers returns the rows of this run that need not be measured again.
-func (r *runner) borrowPeers(j job) (rows []report.Row) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, table := range r.latest.Tables {
-		if table.Case == j.peersAsIn && table.Line == j.network.name {
-			for _, row := range table.Rows {
-				if !row.Ours && !row.QUIC {
-					rows = append(rows, row)
-				}
-			}
-		}
-	}
-	return rows
 }

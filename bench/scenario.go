@@ -23,17 +23,17 @@ type scenario struct {
 	machines int
 	// cold leaves out the clicks that would open warm links beforehand.
 	cold bool
-	// peers says that the peers run too. If peersAsIn names a case that has been
-	// measured, the figures of its peers on TCP hold here as well.
-	peers     bool
+	// withPeers says that the peers run too. If peersAsIn names a case that has
+	// been measured, the figures of its peers on TCP hold here as well.
+	withPeers bool
 	peersAsIn string
 
 	// busy is how much uplink the peers may fill at once, each on its own line,
 	// before they disturb each other on two cores. We then run alone and first.
 	// 0 is for light cases, in which all contenders run side by side.
 	busy int64
-	// waits marks a case that mostly waits for timers. All such run side by side.
-	waits bool
+	// batch is shared by the cases, or the lines of one, that may run side by side.
+	batch string
 
 	// plan returns the columns and targets. It may read the files.
 	plan    func(network) ([]report.Column, []report.Target)
@@ -43,6 +43,9 @@ type scenario struct {
 // alone, as a scenario's busy, runs one contender at a time.
 const alone = 1
 
+// recoveries is the batch of cases that mostly wait, and are timed in seconds.
+const recoveries = "recoveries"
+
 var (
 	onHome      = []network{home}
 	onLoopback  = []network{loopback}
@@ -50,48 +53,48 @@ var (
 	bothKinds   = []string{auto, websocket}
 )
 
-// scenarios are in the order in which they run and are shown.
+// scenarios are in the order in which they are shown.
 var scenarios = []*scenario{
 	{
 		name: "idle", number: "1", title: "A small file on an idle line",
-		networks: onHome, carriers: allCarriers, peers: true, plan: planIdle, measure: measureIdle,
+		networks: onHome, carriers: allCarriers, withPeers: true, plan: planIdle, measure: measureIdle,
 	},
 	{
 		name: "busy", number: "2", title: "A small file beside two downloads",
-		networks: emulated, files: []file{randomFile}, peers: true, busy: 100 * line.Mbit, plan: planBusy(1.18), measure: measureBusy,
+		networks: emulated, files: []file{randomFile}, withPeers: true, busy: 120 * line.Mbit, plan: planBusy(1.18), measure: measureBusy,
 	},
 	{
 		name: "busy-tcp", number: "3", title: "A small file beside two downloads, UDP blocked",
-		networks: onHome, files: []file{randomFile}, blockUDP: true, peers: true, peersAsIn: "busy", busy: 100 * line.Mbit,
+		networks: onHome, files: []file{randomFile}, blockUDP: true, withPeers: true, peersAsIn: "busy", busy: 120 * line.Mbit,
 		plan: planBusy(1.2), measure: measureBusy,
 	},
 	{
 		name: "lossy", number: "4", title: "A small file at 1% loss",
-		networks: onHome, loss: 0.01, peers: true, plan: planLossy, measure: measureLossy,
+		networks: onHome, loss: 0.01, withPeers: true, plan: planLossy, measure: measureLossy,
 	},
 	{
 		name: "medium", number: "5", title: "256 KiB of source after a pause",
-		networks: emulated, files: []file{mediumFile}, peers: true, plan: planMedium, measure: measureMedium,
+		networks: emulated, files: []file{mediumFile}, withPeers: true, batch: "medium", plan: planMedium, measure: measureMedium,
 	},
 	{
 		name: "large", number: "6", title: "8 MiB of source",
-		networks: emulated, files: []file{sourceFile}, peers: true, busy: 60 * line.Mbit, plan: planLarge, measure: measureLarge(3),
+		networks: emulated, files: []file{sourceFile}, withPeers: true, busy: 60 * line.Mbit, plan: planLarge, measure: measureLarge(3),
 	},
 	{
 		name: "large-lossy", number: "7", title: "8 MiB of source at 1% loss",
-		networks: onHome, files: []file{sourceFile}, loss: 0.01, peers: true, busy: 80 * line.Mbit, plan: planLargeLossy, measure: measureLarge(5),
+		networks: onHome, files: []file{sourceFile}, loss: 0.01, withPeers: true, busy: 80 * line.Mbit, plan: planLargeLossy, measure: measureLarge(5),
 	},
 	{
 		name: "shared", number: "8", title: "A download beside someone else's upload",
-		networks: onHome, files: []file{randomFile}, carriers: bothKinds, plan: planShared, measure: measureShared,
+		networks: onHome, files: []file{randomFile}, carriers: bothKinds, batch: recoveries, plan: planShared, measure: measureShared,
 	},
 	{
 		name: "requests", number: "9", title: "Small files for 32 clients",
-		networks: onLoopback, carriers: bothKinds, peers: true, busy: alone, plan: planRequests, measure: measureRequests,
+		networks: onLoopback, carriers: bothKinds, withPeers: true, busy: alone, plan: planRequests, measure: measureRequests,
 	},
 	{
 		name: "throughput", number: "10", title: "256 MiB of random bytes",
-		networks: onLoopback, files: []file{randomFile}, carriers: bothKinds, peers: true, busy: alone, plan: planThroughput, measure: measureThroughput,
+		networks: onLoopback, files: []file{randomFile}, carriers: bothKinds, withPeers: true, busy: alone, plan: planThroughput, measure: measureThroughput,
 	},
 	{
 		name: "links", title: "A small file over each kind of link",
@@ -100,23 +103,23 @@ var scenarios = []*scenario{
 	},
 	{
 		name: "memory", title: "Memory",
-		networks: onLoopback, files: []file{randomFile, hugeFile}, carriers: bothKinds, cold: true, busy: alone, plan: planMemory, measure: measureMemory,
+		networks: onLoopback, files: []file{randomFile, hugeFile}, cold: true, busy: alone, plan: planMemory, measure: measureMemory,
 	},
 	{
 		name: "udp-cut", number: "11", title: "UDP is cut under a link in use",
-		networks: onHome, needsAuto: true, waits: true, plan: planCut, measure: measureCut,
+		networks: onHome, needsAuto: true, batch: recoveries, plan: planCut, measure: measureCut,
 	},
 	{
 		name: "move", number: "12", title: "The desktop's address changes under a link in use",
-		networks: onHome, carriers: allCarriers, waits: true, plan: planMove, measure: measureMove,
+		networks: onHome, carriers: allCarriers, batch: recoveries, plan: planMove, measure: measureMove,
 	},
 	{
 		name: "start", title: "The first read after the daemon starts, UDP blocked",
-		networks: onHome, blockUDP: true, cold: true, waits: true, plan: planStart, measure: measureStart,
+		networks: onHome, blockUDP: true, cold: true, batch: recoveries, plan: planStart, measure: measureStart,
 	},
 	{
 		name: "restart", title: "The daemon's return after the server's",
-		networks: onHome, carriers: bothKinds, cold: true, waits: true, plan: planRestart, measure: measureRestart,
+		networks: onHome, carriers: bothKinds, cold: true, batch: recoveries, plan: planRestart, measure: measureRestart,
 	},
 }
 

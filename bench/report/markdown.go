@@ -10,6 +10,9 @@ import (
 	"unicode/utf8"
 )
 
+// disturbing is the OtherLoad above which a table warns of it.
+const disturbing = 25
+
 // String gives about three digits, after ">" if the figure was cut short.
 func (f Figure) String() string {
 	decimals := 0
@@ -101,11 +104,14 @@ func (t *Table) Markdown() string {
 		}
 		grid = append(grid, append(cells, toPeer, toLimit, spread, samples, countLinks(row.Links), row.Error))
 	}
-	limit := ""
+	notes := ""
 	if headline.Limit > 0 {
-		limit = fmt.Sprintf(" The line's limit for %s is %v %s.", headline.Name, Figure{Value: headline.Limit}, headline.Unit)
+		notes = fmt.Sprintf(" The line's limit for %s is %v %s.", headline.Name, Figure{Value: headline.Limit}, headline.Unit)
 	}
-	return fmt.Sprintf("### %s\n\n`%s` on `%s`: %s.%s\n\n%s\n", t.Title, t.Case, t.Line, t.Conditions, limit, layOut(grid))
+	if t.OtherLoad > disturbing {
+		notes += fmt.Sprintf(" **Other programs were using %.0f%% of the processors.**", t.OtherLoad)
+	}
+	return fmt.Sprintf("### %s\n\n`%s` on `%s`: %s.%s\n\n%s\n", t.Title, t.Case, t.Line, t.Conditions, notes, layOut(grid))
 }
 
 func countLinks(links map[string]int) string {

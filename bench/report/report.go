@@ -21,6 +21,8 @@ type Table struct {
 	Line  string `json:"line"`
 	// Conditions describes the line in words.
 	Conditions string `json:"conditions"`
+	// OtherLoad is the percentage of the processors that other programs used just before; of several runs, the most.
+	OtherLoad float64 `json:"other_load"`
 	// Columns start with the headline figure, by which peers are ranked.
 	Columns []Column `json:"columns"`
 	Rows    []Row    `json:"rows"`
@@ -90,6 +92,7 @@ func (r *Report) Add(table Table) {
 	for _, row := range rows {
 		r.Tables[i].add(row)
 	}
+	r.Tables[i].OtherLoad = max(r.Tables[i].OtherLoad, table.OtherLoad)
 	r.Tables[i].judge()
 }
 

@@ -113,7 +113,11 @@ func (s settings) measure() (*report.Report, error) {
 	s.Measured = func(table report.Table) { fmt.Fprint(tables, table.Markdown()) }
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return bench.Run(ctx, s.Options)
+	result, err := bench.Run(ctx, s.Options)
+	if ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	return result, err
 }
 
 func list() error {
