@@ -34,10 +34,19 @@ func (c *Client) Run(ctx context.Context) {
 	defer c.markDisconnected(errors.New("the daemon has stopped"))
 	out := outage{since: time.Now()}
 	var quic quicReturn
-	for {
+	for pause := time.Duration(0); ; {
+		here, changed := watchHost(ctx)
+		select {
+		case <-time.After(pause):
+		case <-here.Done():
+		}
 		g, err := c.open(ctx, "", func(hello quictransport.Hello) (*quictransport.Link, error) {
-			return c.config.Dialer.DialSession(ctx, hello, out.patience())
+			return c.config.Dialer.DialSession(here, hello, out.patience())
 		})
+		if changed() && err != nil && ctx.Err() == nil {
+			out.since, pause = time.Now(), 0
+			continue
+		}
 		if err == nil {
 			began := time.Now()
 			g = c.hold(ctx, g, &quic)
@@ -56,9 +65,7 @@ func (c *Client) Run(ctx context.Context) {
 			c.config.Logger.Warn("cannot connect; will keep trying", "reason", err.Error())
 			out.logged = kind
 		}
-		if rest(ctx, out.pause(err)) {
-			out.since = time.Now()
-		}
+		pause = out.pause(err)
 	}
 }
 
@@ -167,26 +174,31 @@ func kindOf(err error) string {
 	return ""
 }
 
-// rest waits out a pause. It reports that it ended early because the host woke or
-// its addresses changed, which makes earlier failures meaningless.
-func rest(ctx context.Context, pause time.Duration) (changed bool) {
+// watchHost returns a context that ends when the host wakes or its addresses change,
+// which makes earlier failures meaningless, and a dial under way too. Calling
+// changed ends the watch.
+func watchHost(ctx context.Context) (here context.Context, changed func() bool) {
 	addresses := func() string {
 		list, _ := net.InterfaceAddrs()
 		return fmt.Sprint(list)
 	}
-	if pause == 0 {
-		return false
-	}
 	before, clock := addresses(), newSleepWatch()
-	for end := time.Now().Add(pause); time.Now().Before(end); {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(min(time.Second, time.Until(end))):
+	here, cancel := context.WithCancel(ctx)
+	result := make(chan bool)
+	go func() {
+		moved := false
+		for !moved && here.Err() == nil {
+			select {
+			case <-here.Done():
+			case <-time.After(time.Second):
+			}
+			moved = clock.slept() || addresses() != before
 		}
-		if clock.slept() || addresses() != before {
-			return true
-		}
+		cancel()
+		result <- moved
+	}()
+	return here, func() bool {
+		cancel()
+		return <-result
 	}
-	return false
 }
