@@ -47,9 +47,9 @@ func (e *DialError) Error() string {
 	case CauseProxy:
 		return fmt.Sprintf("the proxy gave no way to the server (%v): check HTTPS_PROXY, or add the server to NO_PROXY", e.Err)
 	case CauseProxyAuth:
-		return "the proxy wants a user name and password (407): set HTTPS_PROXY=http://USER:PASSWORD@HOST:PORT"
+		return fmt.Sprintf("the proxy wants a valid user name and password (%v): set HTTPS_PROXY=http://USER:PASSWORD@HOST:PORT", e.Err)
 	case CauseNotAgentTeam:
-		return fmt.Sprintf("something other than the server answered (%v): sign in to this network if it has a captive portal, or check the server's URL and its reverse proxy", e.Err)
+		return fmt.Sprintf("something other than the server answered (%v): sign in to this network if it has a captive portal, or check the server's URL, and that any reverse proxy passes the Upgrade and Connection headers", e.Err)
 	case CauseUntrusted:
 		return fmt.Sprintf("the server is not trusted: %v. If this network has a captive portal, sign in to it; if it inspects TLS, name its CA in AGENTTEAM_CA_FILE; if the server has a new identity, join it again", e.Err)
 	}
@@ -90,7 +90,8 @@ func Explain(err error) *DialError {
 
 func causeOf(err error) Cause {
 	if status, ok := errors.AsType[proxyAnswerError](err); ok {
-		if status == http.StatusProxyAuthRequired {
+		// tinyproxy answers a wrong password with 401.
+		if status == http.StatusProxyAuthRequired || status == http.StatusUnauthorized {
 			return CauseProxyAuth
 		}
 		return CauseProxy

@@ -99,6 +99,6 @@ func decode[T any](resp *http.Response, err error) (T, error) {
 }
 
 func foreign(resp *http.Response) error {
-	return fmt.Errorf("%s answered with status %d, but not as an AgentTeam server does: check the URL, and that a proxy in between can reach the server",
+	return fmt.Errorf("%s answered with status %d, but not as an AgentTeam server does: sign in to this network if it has a captive portal, or check the URL, and that a proxy in between can reach the server",
 		resp.Request.URL.Host, resp.StatusCode)
 }

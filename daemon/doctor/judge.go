@@ -67,7 +67,7 @@ func (o *observations) viaProxy() Check {
 	if o.tcpFailure(quictransport.CauseProxyAuth) != nil {
 		detail := proxy + " wants a user name and password (407)"
 		if o.proxy.User != nil {
-			detail = proxy + " refused the user name and password (407)"
+			detail = proxy + " refused the user name and password"
 		}
 		return Check{"proxy", Failed, detail, "Set HTTPS_PROXY=http://USER:PASSWORD@" + proxy + ", with special characters percent-encoded."}
 	}
@@ -148,7 +148,7 @@ func (o *observations) failedCarrier(carrier quictransport.Carrier, failure *qui
 		check.Detail = "no answer from TCP port " + o.port()
 	case quictransport.CauseNotAgentTeam:
 		check.Detail = "something other than the server answered: " + check.Detail
-		check.Fix = "If this network has a captive portal, sign in to it. Otherwise check the URL, and that any reverse proxy passes /link/ to the server."
+		check.Fix = "If this network has a captive portal, sign in to it. Otherwise check the URL, and that any reverse proxy passes /link/ to the server, with the Upgrade and Connection headers."
 	}
 	switch {
 	case carrier == quictransport.WebSocket && o.http2.failure == nil:
