@@ -15,9 +15,10 @@ const (
 	headStart = 250 * time.Millisecond
 	// narrowDelay holds back small segments, which cost throughput, until the
 	// ordinary ways have had a fair chance.
-	narrowDelay    = time.Second
+	narrowDelay    = 600 * time.Millisecond
 	attemptTimeout = 10 * time.Second
-	// detourLifetime is how long request links skip a carrier that failed them.
+	// detourLifetime is how long a way that failed is skipped: a carrier by request
+	// links, and full-sized segments by all.
 	detourLifetime = 30 * time.Second
 
 	// A request link has no heartbeat of ours. The carrier's own pings hold its
@@ -107,6 +108,7 @@ func (d *Dialer) dialSession(ctx context.Context, hello Hello, ways []way, patie
 	// Each greeting replaces the link before it, so carriers race only to the end
 	// of their handshakes, and then greet one at a time.
 	turn := make(chan struct{}, 1)
+	var widened bool
 	link, winner, errs := race(ctx, entrants(ways, headStart, func(raceCtx context.Context, w way) (link *Link, err error) {
 		defer func() {
 			if err != nil && w.carrier != QUIC && causeOf(err) != CauseTimeout {
@@ -123,14 +125,17 @@ func (d *Dialer) dialSession(ctx context.Context, hello Hello, ways []way, patie
 		if err != nil {
 			return nil, err
 		}
-		timeout := greetingTimeout(time.Since(start))
+		took := time.Since(start)
+		if w.narrow {
+			h, widened = d.widen(connectCtx, h, w.carrier, took)
+		}
 		select {
 		case turn <- struct{}{}:
 		case <-raceCtx.Done():
 			_ = h.Close()
 			return nil, raceCtx.Err()
 		}
-		link, err = h.complete(raceCtx, hello, timeout)
+		link, err = h.complete(raceCtx, hello, greetingTimeout(took))
 		if isRefusal(err) {
 			abort()
 		} else if err != nil {
@@ -141,12 +146,38 @@ func (d *Dialer) dialSession(ctx context.Context, hello Hello, ways []way, patie
 	if winner < 0 {
 		return nil, mostTelling(ways, errs)
 	}
+	ways[winner].narrow = ways[winner].narrow && !widened
 	d.mu.Lock()
 	d.session, d.detour = ways[winner], detour{}
 	d.mu.Unlock()
 	link.Fallback = link.Carrier() != QUIC && d.ways()[0].carrier == QUIC
 	link.Why = d.explainChoice(ways, winner, errs)
 	return link, nil
+}
+
+// widen swaps a connection with small segments for an ordinary one, if that gets
+// through too. Small segments also win by chance, when an outage ends just as their
+// turn comes, and by habit, on the next network.
+func (d *Dialer) widen(ctx context.Context, narrow *handshake, carrier Carrier, took time.Duration) (_ *handshake, widened bool) {
+	d.mu.Lock()
+	proven := time.Now().Before(d.narrowUntil)
+	d.mu.Unlock()
+	if proven {
+		return narrow, false
+	}
+	attempt, cancel := context.WithTimeout(ctx, headStart+2*took)
+	defer cancel()
+	wide, err := d.connect(attempt, way{carrier, false}, sessionPath)
+	if err == nil {
+		_ = narrow.Close()
+		return wide, true
+	}
+	if ctx.Err() == nil {
+		d.mu.Lock()
+		d.narrowUntil = time.Now().Add(detourLifetime)
+		d.mu.Unlock()
+	}
+	return narrow, false
 }
 
 // greetingTimeout allows for the server's own ping of a rival daemon, and for

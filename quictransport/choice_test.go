@@ -76,6 +76,20 @@ func TestAutoFindsAWayThrough(t *testing.T) {
 	}
 }
 
+func TestSmallSegmentsAreGivenUpWhenLargeOnesPass(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		line := transporttest.NewLine(conditions{RoundTrip: rtt, BlockUDP: true, MaxPacket: 1000})
+		dialer := openDoor(t, line, func(*transporttest.Site) {}).Dialer(qt.Auto)
+		for _, narrow := range []bool{true, false} {
+			if link := must(dialSession(t, dialer, hello)); strings.Contains(link.Why, "large packets vanish") != narrow {
+				t.Errorf("the path is narrow: %t, but the link says %q", narrow, link.Why)
+			}
+			line.Change(func(c *conditions) { c.MaxPacket = 0 })
+			time.Sleep(time.Minute)
+		}
+	})
+}
+
 func TestRequestLinkTakesOneRoundTripWithATicket(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := openDoor(t, transporttest.NewLine(conditions{RoundTrip: rtt}))

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/quic-go/quic-go"
 )
@@ -43,10 +44,11 @@ type Dialer struct {
 	tcpTickets    tls.ClientSessionCache
 	addressTokens quic.TokenStore
 
-	mu         sync.Mutex
-	udpAddress netip.AddrPort // where QUIC last got through
-	session    way            // how the last Session Link did
-	detour     detour
+	mu          sync.Mutex
+	udpAddress  netip.AddrPort // where QUIC last got through
+	session     way            // how the last Session Link did
+	detour      detour
+	narrowUntil time.Time // while small segments need no new proof
 }
 
 // NewDialer checks the configuration. It sends nothing.

@@ -27,7 +27,7 @@ func (d *Dialer) Probe(ctx context.Context, carrier Carrier) (ProbeResult, error
 	}
 	list := make([]entrant[probed], len(ways))
 	for i, w := range ways {
-		list[i] = entrant[probed]{2 * narrowDelay, func(ctx context.Context) (probed, error) {
+		list[i] = entrant[probed]{3 * narrowDelay, func(ctx context.Context) (probed, error) {
 			began := time.Now()
 			h, err := d.connect(ctx, w, sessionPath)
 			if err != nil {
