@@ -39,6 +39,9 @@ func TestServerIsDown(t *testing.T) {
 	d.staysQuiet()
 	must(t, d.server.Start(t.Context()))
 	d.serves(quic)
+	if strings.Contains(d.Log(), "large packets") {
+		t.Error("the outage was taken for a narrow path")
+	}
 }
 
 func TestDNSIsDown(t *testing.T) {

@@ -66,6 +66,7 @@ func TestUDPStopsWhileIdle(t *testing.T) {
 func TestUDPComesBack(t *testing.T) {
 	n := newNetwork(t, line.Home)
 	d := n.connect(quic)
+	d.awaitWarmLink(quic)
 	stop := d.keepReading()
 	n.firewall(dropUDP)
 	d.awaitCarrier(websocket)
