@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/agentteam/agentteam/bench/line"
@@ -24,20 +26,22 @@ const (
 // nginx serves TLS on a port, with the given directives in its server block.
 func (n *network) nginx(host *line.Host, port int, certificate, directives string) *rig.Process {
 	n.t.Helper()
-	dir := n.t.TempDir()
-	return n.serve(host, port, "nginx", "-e", "stderr", "-p", dir, "-c", n.write("nginx.conf", fmt.Sprintf(`
+	return n.nginxWith(host, port, fmt.Sprintf(
+		"server { listen %d ssl http2; ssl_certificate %[2]s; ssl_certificate_key %[2]s; %s }", port, certificate, directives))
+}
+
+// nginxWith takes the contents of the http block, and writes only to a directory of the test's.
+func (n *network) nginxWith(host *line.Host, port int, block string) *rig.Process {
+	n.t.Helper()
+	return n.serve(host, port, "nginx", "-e", "stderr", "-p", n.t.TempDir(), "-c", n.write("nginx.conf", `
 		daemon off; master_process off; pid nginx.pid; error_log stderr info;
 		events {}
 		http {
-			access_log access.log;
+			access_log off;
 			client_body_temp_path body; proxy_temp_path proxy;
 			fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;
-			server {
-				listen %d ssl http2;
-				ssl_certificate %[2]s; ssl_certificate_key %[2]s;
-				%s
-			}
-		}`, port, certificate, directives)))
+			`+block+`
+		}`))
 }
 
 func behindNginx(c *rig.ServerConfig) {
@@ -84,6 +88,29 @@ func TestNginxWithUDPPassedThrough(t *testing.T) {
 	d.awaitProblem("the server")
 	n.nginx(n.line.Server, 443, ca.issue(serverIP), toLocal)
 	d.serves(websocket)
+}
+
+func TestNginxAsTheManualHasIt(t *testing.T) {
+	n := newNetwork(t, line.Home)
+	manual, err := os.ReadFile("../docs/server.md")
+	must(t, err)
+	_, block, _ := strings.Cut(string(manual), "```nginx")
+	block, _, _ = strings.Cut(block, "```")
+
+	ca, server := n.newAuthority(), n.startServer(behindNginx)
+	certificate := ca.issue(serverIP)
+	n.nginxWith(n.line.Server, 443, strings.NewReplacer("127.0.0.1:7080", server.Local,
+		"/etc/ssl/team.example.com/chain.pem", certificate, "/etc/ssl/team.example.com/key.pem", certificate).Replace(block))
+	d := n.join(server, ca.env())
+	for _, carrier := range []string{websocket, http2} {
+		d.Config.Flags = []string{"--carrier", carrier}
+		d.start(carrier)
+		unbroken := d.watchLink()
+		d.serves(carrier)
+		d.cat(ca.env())
+		unbroken()
+		must(t, d.Stop())
+	}
 }
 
 func TestNginxCutsIdleConnections(t *testing.T) {

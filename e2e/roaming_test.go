@@ -17,6 +17,20 @@ func TestAddressChange(t *testing.T) { survives(t, (*network).changeNetwork) }
 
 func TestNATRebinding(t *testing.T) { survives(t, (*network).rebind) }
 
+// Until the desktop's next heartbeat, nothing that the server sends gets in.
+func TestNATRebindingWhileIdle(t *testing.T) {
+	t.Parallel()
+	for _, carrier := range []string{quic, websocket} {
+		t.Run(carrier, func(t *testing.T) {
+			n := newNetwork(t, line.Home)
+			d := n.connect(carrier)
+			time.Sleep(settling)
+			n.rebind()
+			d.read(small)
+		})
+	}
+}
+
 // survives checks that no read fails across an event, and that QUIC keeps its link.
 func survives(t *testing.T, event func(*network)) {
 	t.Parallel()

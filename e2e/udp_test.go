@@ -45,13 +45,15 @@ func TestUDPStopsWhileInUse(t *testing.T) {
 	must(t, mentions(d.status().Why, "UDP seems to be blocked"))
 }
 
+// settling is how long a new link takes to fall silent between heartbeats.
+const settling = 2 * time.Second
+
 func TestUDPStopsWhileIdle(t *testing.T) {
 	t.Parallel()
-	// idle waits out the quick heartbeats of a new link.
 	idle := func(t *testing.T) *desktop {
 		n := newNetwork(t, line.Home)
 		d := n.connect(quic)
-		time.Sleep(2 * time.Second)
+		time.Sleep(settling)
 		n.firewall(dropUDP)
 		return d
 	}
