@@ -39,11 +39,13 @@ func measureLinks(ctx context.Context, t *trial) error {
 	// A daemon that has just started has no ticket. Its second demand link has
 	// one, but is dialled only once the first has closed; hence the many machines.
 	for _, part := range []string{coldDemand, resumedDemand} {
-		var reads, assigns series
 		for _, machine := range t.machines {
 			if err := machine.Await(ctx, func(m api.Machine) bool { return m.DemandLinks == 0 }); err != nil {
 				return err
 			}
+		}
+		var reads, assigns series
+		for _, machine := range t.machines {
 			answer, err := t.readOver(ctx, "demand", request{file: smallFile, download: true, header: rig.Background(), machine: machine})
 			if err != nil {
 				return err

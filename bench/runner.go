@@ -46,19 +46,18 @@ func (r *runner) runAll(ctx context.Context, jobs []job) (err error) {
 	return err
 }
 
-// batches groups the jobs that take so little of the processor that they can run side by side.
+// batches puts the jobs that mostly wait into one batch, and every other into its own.
 func (r *runner) batches(jobs []job) (batches [][]job) {
-	index := map[string]int{}
+	var waiting []job
 	for _, j := range jobs {
-		key := j.batch
-		if j.network == slow {
-			key = slow.name
+		if j.waits && !r.Serial {
+			waiting = append(waiting, j)
+		} else {
+			batches = append(batches, []job{j})
 		}
-		if i, ok := index[key]; ok && key != "" && !r.Serial {
-			batches[i] = append(batches[i], j)
-			continue
-		}
-		index[key], batches = len(batches), append(batches, []job{j})
+	}
+	if waiting != nil {
+		batches = append(batches, waiting)
 	}
 	return batches
 }
@@ -72,9 +71,6 @@ func (r *runner) run(ctx context.Context, batch []job) error {
 		h := r.start(ctx, j)
 		h.table.OtherLoad = load
 		heats, all = append(heats, h), slices.Concat(all, h.ours, h.peers)
-	}
-	for i, t := range all {
-		t.stagger = float64(i) / float64(len(all))
 	}
 	var measuring sync.WaitGroup
 	for _, h := range heats {
@@ -127,6 +123,9 @@ func (r *runner) measure(ctx context.Context, h *heat) {
 	}
 	if h.busy == 0 && !r.Serial {
 		all := slices.Concat(h.ours, h.peers)
+		for i, t := range all {
+			t.stagger = float64(i) / float64(len(all))
+		}
 		r.each(ctx, all, len(all), step)
 		return
 	}

@@ -32,8 +32,8 @@ type scenario struct {
 	// before they disturb each other on two cores. We then run alone and first.
 	// 0 is for light cases, in which all contenders run side by side.
 	busy int64
-	// batch is shared by the cases, or the lines of one, that may run side by side.
-	batch string
+	// waits marks a case that mostly waits, and is timed in seconds. All such run side by side.
+	waits bool
 
 	// plan returns the columns and targets. It may read the files.
 	plan    func(network) ([]report.Column, []report.Target)
@@ -42,9 +42,6 @@ type scenario struct {
 
 // alone, as a scenario's busy, runs one contender at a time.
 const alone = 1
-
-// recoveries is the batch of cases that mostly wait, and are timed in seconds.
-const recoveries = "recoveries"
 
 var (
 	onHome      = []network{home}
@@ -64,7 +61,7 @@ var scenarios = []*scenario{
 		networks: emulated, files: []file{randomFile}, withPeers: true, busy: 120 * line.Mbit, plan: planBusy(1.18), measure: measureBusy,
 	},
 	{
-		name: "busy-tcp", number: "3", title: "A small file beside two downloads, UDP blocked",
+		name: "busy-tcp", number: "3", title: "Beside two downloads, with UDP blocked",
 		networks: onHome, files: []file{randomFile}, blockUDP: true, withPeers: true, peersAsIn: "busy", busy: 120 * line.Mbit,
 		plan: planBusy(1.2), measure: measureBusy,
 	},
@@ -74,7 +71,7 @@ var scenarios = []*scenario{
 	},
 	{
 		name: "medium", number: "5", title: "256 KiB of source after a pause",
-		networks: emulated, files: []file{mediumFile}, withPeers: true, batch: "medium", plan: planMedium, measure: measureMedium,
+		networks: emulated, files: []file{mediumFile}, withPeers: true, plan: planMedium, measure: measureMedium,
 	},
 	{
 		name: "large", number: "6", title: "8 MiB of source",
@@ -86,7 +83,7 @@ var scenarios = []*scenario{
 	},
 	{
 		name: "shared", number: "8", title: "A download beside someone else's upload",
-		networks: onHome, files: []file{randomFile}, carriers: bothKinds, batch: recoveries, plan: planShared, measure: measureShared,
+		networks: onHome, files: []file{randomFile}, carriers: bothKinds, waits: true, plan: planShared, measure: measureShared,
 	},
 	{
 		name: "requests", number: "9", title: "Small files for 32 clients",
@@ -107,19 +104,19 @@ var scenarios = []*scenario{
 	},
 	{
 		name: "udp-cut", number: "11", title: "UDP is cut under a link in use",
-		networks: onHome, needsAuto: true, batch: recoveries, plan: planCut, measure: measureCut,
+		networks: onHome, needsAuto: true, waits: true, plan: planCut, measure: measureCut,
 	},
 	{
 		name: "move", number: "12", title: "The desktop's address changes under a link in use",
-		networks: onHome, carriers: allCarriers, batch: recoveries, plan: planMove, measure: measureMove,
+		networks: onHome, carriers: allCarriers, waits: true, plan: planMove, measure: measureMove,
 	},
 	{
 		name: "start", title: "The first read after the daemon starts, UDP blocked",
-		networks: onHome, blockUDP: true, cold: true, batch: recoveries, plan: planStart, measure: measureStart,
+		networks: onHome, blockUDP: true, cold: true, waits: true, plan: planStart, measure: measureStart,
 	},
 	{
 		name: "restart", title: "The daemon's return after the server's",
-		networks: onHome, carriers: bothKinds, cold: true, batch: recoveries, plan: planRestart, measure: measureRestart,
+		networks: onHome, carriers: bothKinds, cold: true, waits: true, plan: planRestart, measure: measureRestart,
 	},
 }
 

@@ -18,6 +18,7 @@ const (
 	margin, panelWidth, panelGap = 24, 400, 32
 	labelWidth, barWidth         = 160, 165
 	headingHeight, barPitch      = 46, 22
+	notePitch                    = 17
 	peersShown                   = 4
 	// longestBar is in multiples of the best peer's. Longer ones are broken, or the close race would be lost in the scale.
 	longestBar = 4
@@ -46,15 +47,17 @@ func (r *Report) Chart(line string, cases ...string) (string, error) {
 		}
 		y += height + margin
 	}
-	note := tables[0].Conditions + ". Shorter is better. Each peer is shown under the better of CUBIC and BBR."
-	width, height := 2*(margin+panelWidth)+panelGap, y+margin+4
+	for _, note := range []string{"On a line with " + tables[0].Conditions + ".", "Shorter is better. The leading peers are shown, each under its better congestion control."} {
+		fmt.Fprintf(&body, "<text class=\"note\" x=\"%d\" y=\"%d\">%s</text>\n", margin, y+6, html.EscapeString(note))
+		y += notePitch
+	}
+	width, height := 2*(margin+panelWidth)+panelGap, y+margin/2
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" role="img">
 <title>AgentTeam beside other reverse tunnels</title>
 <style>%s</style>
 <rect x=".5" y=".5" width="%d" height="%d" rx="10" fill="#f6f8fa" stroke="#d1d9e0"/>
-%s<text class="note" x="%d" y="%d">%s</text>
-</svg>
-`, width, height, chartStyle, width-1, height-1, body.String(), margin, y+6, html.EscapeString(note)), nil
+%s</svg>
+`, width, height, chartStyle, width-1, height-1, body.String()), nil
 }
 
 // bars returns our first row and the best row of each of the leading peers, best first.
