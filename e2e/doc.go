@@ -1,6 +1,6 @@
 // Package e2e tests the real binary on hostile networks.
 //
-//	e2e/install.sh && go test -tags e2e ./e2e    # as root, on Linux
+//	e2e/install.sh && go test -tags e2e -count=1 ./e2e  # as root, on Linux
 //
 // Each test builds three hosts of its own, as network namespaces that lead
 // nowhere else:
