@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/agentteam/agentteam/daemon/agent"
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/quictransport"
 )
@@ -19,6 +20,8 @@ import (
 // Profile is the whole file.
 type Profile struct {
 	Servers []Server `yaml:"servers"`
+	// Settings are the keys runtimes and providers.
+	agent.Settings `yaml:",inline"`
 }
 
 // Server is this machine's place on one server.
