@@ -14,6 +14,16 @@ func Registry() *remote.Registry {
 		WorkspaceList.Descriptor,
 		WorkspaceRead.Descriptor,
 		MachineFolders.Descriptor,
+		WorkspaceApplySeedFiles.Descriptor,
+		OutputTargetValidate.Descriptor,
+		WorkspaceArchive.Descriptor,
+		WorkspaceDelete.Descriptor,
+		TrashList.Descriptor,
+		TrashRestore.Descriptor,
+		TrashPurge.Descriptor,
+		MachineWorkspaceDelete.Descriptor,
+		WorkspaceSearch.Descriptor,
+		MachineWorkspaceScan.Descriptor,
 	)
 	if err != nil {
 		panic(err) // The catalog is fixed at compile time, and tested.

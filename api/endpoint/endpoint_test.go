@@ -22,6 +22,17 @@ func TestDescriptorMetadataAndWarmProfileMembershipArePinnedTogether(t *testing.
 		"workspace.list@1":  {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},
 		"workspace.read@1":  {remote.ElasticPreferred, remote.ReadOnly, true, true, remote.DefaultProfile},
 		"machine.folders@1": {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
+
+		"output_target.validate@1":     {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},
+		"machine.workspace.scan@1":     {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},
+		"workspace.archive@1":          {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
+		"workspace.search@1":           {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
+		"workspace.trash.list@1":       {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
+		"workspace.apply_seed_files@1": {remote.ElasticDemand, remote.DemandOnly, false, false, ""},
+		"workspace.delete@1":           {remote.ElasticDemand, remote.DemandOnly, false, false, ""},
+		"workspace.trash.restore@1":    {remote.ElasticDemand, remote.DemandOnly, false, false, ""},
+		"workspace.trash.purge@1":      {remote.ElasticDemand, remote.DemandOnly, false, false, ""},
+		"machine.workspace.delete@1":   {remote.ElasticDemand, remote.DemandOnly, false, false, ""},
 	}
 	got := map[string]terms{}
 	for _, d := range Registry().Descriptors() {

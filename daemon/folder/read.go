@@ -61,14 +61,19 @@ func (f *Folder) openRegular(path string) (*os.File, fs.FileInfo, error) {
 	if !place.Info.Mode().IsRegular() {
 		return nil, nil, errSpecial
 	}
+	return OpenRegular(place.Dir, place.Name, place.Info)
+}
+
+// OpenRegular opens a name in dir that was a regular file when it was looked at.
+func OpenRegular(dir *os.Root, name string, looked fs.FileInfo) (*os.File, fs.FileInfo, error) {
 	// The name may have become a FIFO or a link since we looked. So do not block,
 	// and keep only the very file that we looked at.
-	file, err := place.Dir.OpenFile(place.Name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	file, err := dir.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 	if err != nil {
 		return nil, nil, err
 	}
 	info, err := file.Stat()
-	if err == nil && (!os.SameFile(place.Info, info) || !info.Mode().IsRegular()) {
+	if err == nil && (!os.SameFile(looked, info) || !info.Mode().IsRegular()) {
 		err = errChanged
 	}
 	if err != nil {

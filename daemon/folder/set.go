@@ -39,7 +39,8 @@ func (s *Set) Replace(shares []Share) {
 	s.folders = next
 }
 
-func (s *Set) all() []*Folder {
+// All returns the folders by name. The caller must not change the slice.
+func (s *Set) All() []*Folder {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.folders
@@ -47,7 +48,7 @@ func (s *Set) all() []*Folder {
 
 // Get finds a folder by its name, in any letter case.
 func (s *Set) Get(name string) (*Folder, error) {
-	for _, f := range s.all() {
+	for _, f := range s.All() {
 		if strings.EqualFold(f.Name, name) {
 			return f, nil
 		}
@@ -60,10 +61,11 @@ func (s *Set) Register(executor *remote.Executor) {
 	remote.Handle(executor, endpoint.MachineFolders, s.describe)
 	remote.Handle(executor, endpoint.WorkspaceList, s.list)
 	remote.Handle(executor, endpoint.WorkspaceRead, s.read)
+	remote.Handle(executor, endpoint.WorkspaceArchive, s.archive)
 }
 
 func (s *Set) describe(context.Context, endpoint.FoldersInput, io.Reader) (answer remote.Answer[endpoint.FoldersOutput], err error) {
-	for _, f := range s.all() {
+	for _, f := range s.All() {
 		answer.Output.Folders = append(answer.Output.Folders, endpoint.Folder{Name: f.Name, Writable: f.Writable, Available: f.Available()})
 	}
 	return answer, nil

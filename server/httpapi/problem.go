@@ -42,6 +42,9 @@ var statuses = map[remote.Code]int{
 	remote.CodeElasticUnavailable:  http.StatusServiceUnavailable,
 	endpoint.CodeFolderUnavailable: http.StatusServiceUnavailable,
 	api.CodeShuttingDown:           http.StatusServiceUnavailable,
+	endpoint.CodeReadOnly:          http.StatusForbidden,
+	endpoint.CodeExists:            http.StatusConflict,
+	endpoint.CodeDiskFull:          http.StatusInsufficientStorage,
 	remote.CodeDeadline:            http.StatusGatewayTimeout,
 }
 
