@@ -84,4 +84,6 @@ type GitState struct {
 	Head   string `cbor:"3,keyasint,omitempty"`
 	// Changed counts the folder's uncommitted paths. An untracked directory is one.
 	Changed int `cbor:"4,keyasint,omitempty"`
+	// NotCompared counts the paths that only a filter program, such as Git LFS, could judge.
+	NotCompared int `cbor:"5,keyasint,omitempty"`
 }
