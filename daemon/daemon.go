@@ -15,6 +15,7 @@ import (
 	"github.com/agentteam/agentteam/daemon/control"
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/daemon/write"
 	"github.com/agentteam/agentteam/quictransport"
 )
 
@@ -35,6 +36,7 @@ type Config struct {
 type Daemon struct {
 	home     string
 	lock     *control.Lock
+	writes   *write.Store
 	channels *channel.Manager
 	listener *control.Listener
 
@@ -49,11 +51,17 @@ func Start(ctx context.Context, config Config) (*Daemon, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Daemon{home: config.Home, lock: lock, channels: channel.NewManager(channel.Config{
+	d := &Daemon{home: config.Home, lock: lock}
+	if d.writes, err = write.Open(config.Home, config.Logger); err != nil {
+		return nil, errors.Join(err, lock.Release())
+	}
+	d.channels = channel.NewManager(channel.Config{
+		Writes: d.writes, Apply: d.Apply,
 		Version: config.Version, Carrier: config.Carrier, Logger: config.Logger, Tracer: config.Tracer,
-	})}
+	})
 	if err := d.start(config); err != nil {
 		d.channels.Close()
+		d.writes.Close()
 		return nil, errors.Join(err, lock.Release())
 	}
 	return d, nil
@@ -102,5 +110,6 @@ func (d *Daemon) Await(ctx context.Context) error { return d.channels.Await(ctx)
 func (d *Daemon) Close() error {
 	err := d.listener.Close()
 	d.channels.Close()
+	d.writes.Close()
 	return errors.Join(err, d.lock.Release())
 }

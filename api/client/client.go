@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/tarstream"
 )
 
 // maxAnswer bounds a JSON answer, since something else may be answering in the server's place.
@@ -67,6 +68,9 @@ func (c *Client) send(ctx context.Context, method, route string, body io.Reader)
 	}
 	if body != nil {
 		req.Header.Set("Content-Type", "application/json")
+	}
+	if _, ok := body.(archiveBody); ok {
+		req.Header.Set("Content-Type", tarstream.MediaType)
 	}
 	resp, err := c.http.Do(req)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {

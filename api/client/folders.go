@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"io"
+	"io/fs"
 	"iter"
 	"net/http"
 	"net/url"
@@ -23,6 +24,8 @@ type Location struct {
 type File struct {
 	io.ReadCloser
 	Size int64
+	// Mode is the permission bits, which only a download has.
+	Mode fs.FileMode
 }
 
 // Machines lists the caller's machines.
@@ -67,6 +70,10 @@ func (c *Client) Open(ctx context.Context, file Location, download bool) (*File,
 	if download {
 		route += "?download=1"
 	}
+	return c.open(ctx, route)
+}
+
+func (c *Client) open(ctx context.Context, route string) (*File, error) {
 	resp, err := c.send(ctx, http.MethodGet, route, nil)
 	if err != nil {
 		return nil, err
@@ -77,7 +84,8 @@ func (c *Client) Open(ctx context.Context, file Location, download bool) (*File,
 		_ = resp.Body.Close()
 		return nil, foreign(resp)
 	}
-	return &File{ReadCloser: resp.Body, Size: size}, nil
+	mode, _ := strconv.ParseUint(resp.Header.Get(api.ModeHeader), 8, 9)
+	return &File{ReadCloser: resp.Body, Size: size, Mode: fs.FileMode(mode)}, nil
 }
 
 func get[T any](ctx context.Context, c *Client, route string) (T, error) {

@@ -69,4 +69,6 @@ type ReadInput struct {
 type ReadOutput struct {
 	// Modified is in milliseconds of Unix time.
 	Modified int64 `cbor:"1,keyasint"`
+	// Mode is the file's permission bits.
+	Mode uint32 `cbor:"2,keyasint,omitempty"`
 }

@@ -7,9 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/agentteam/agentteam/api/client"
@@ -59,13 +57,10 @@ func cat(cmd *cobra.Command, c *client.Client, arg string) error {
 	defer file.Close()
 	// The wrapper hides ReadFrom, which would copy through a small buffer of its own.
 	var out io.Writer = struct{ io.Writer }{os.Stdout}
-	if saving && file.Size >= progressFrom && isTerminal(os.Stderr) {
-		bar := progressbar.NewOptions64(file.Size,
-			progressbar.OptionSetDescription(printable(path.Base(at.Path))), progressbar.OptionSetWriter(os.Stderr),
-			progressbar.OptionShowBytes(true), progressbar.OptionShowCount(), progressbar.OptionUseIECUnits(true),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetWidth(20))
-		defer cmd.PrintErrln()
-		out = io.MultiWriter(out, bar)
+	if saving && file.Size >= progressFrom {
+		progress, done := showProgress(printable(path.Base(at.Path)), file.Size)
+		defer done()
+		out = io.MultiWriter(out, progress)
 	}
 	written, err := io.CopyBuffer(out, file, make([]byte, 256<<10))
 	if _, local := errors.AsType[*fs.PathError](err); err != nil && !local && cmd.Context().Err() == nil {

@@ -5,8 +5,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/daemon/scan"
+	"github.com/agentteam/agentteam/daemon/search"
 	"github.com/agentteam/agentteam/elastic/desktop"
 	"github.com/agentteam/agentteam/quictransport"
 	"github.com/agentteam/agentteam/session"
@@ -43,6 +46,10 @@ func newChannel(config Config, server profile.Server) (*channel, error) {
 	executor := remote.NewExecutor(remote.ExecutorConfig{Logger: logger, Tracer: config.Tracer})
 	c := &channel{identity: identityOf(server)}
 	c.folders.Register(executor)
+	config.Writes.Register(executor, &c.folders)
+	search.Register(executor, &c.folders)
+	scan.Register(executor, &c.folders)
+	remote.Handle(executor, endpoint.MachineWorkspaceDelete, c.unshare(config.Apply))
 	c.client = session.NewClient(session.ClientConfig{Dialer: dialer, Key: server.Key, Version: config.Version, Executor: executor, Logger: logger})
 	c.links = desktop.Attach(c.client)
 	return c, nil

@@ -16,15 +16,19 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/daemon/write"
 	"github.com/agentteam/agentteam/quictransport"
 )
 
-// Config is what all channels have in common. Only Logger is required.
+// Config is what all channels have in common. Version, Carrier and Tracer are optional.
 type Config struct {
 	Version string
 	Carrier quictransport.Carrier
 	Logger  *slog.Logger
 	Tracer  trace.TracerProvider
+	Writes  *write.Store
+	// Apply changes the profile, as a command on the machine would.
+	Apply func(profile.Change) (server string, err error)
 }
 
 // Manager runs the channels. It is safe for concurrent use.

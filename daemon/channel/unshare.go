@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/agentteam/agentteam/api/endpoint"
+	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -12,7 +13,7 @@ var errStillUnsharing = remote.Errorf(remote.CodeOutcomeUnknown, "The daemon was
 
 // unshare lets a server give up one of its own folders. Only the machine's owner,
 // on the machine, can share it again.
-func (c *channel) unshare(apply func(server, name string) error) func(context.Context, endpoint.FolderInput, io.Reader) (remote.Answer[struct{}], error) {
+func (c *channel) unshare(apply func(profile.Change) (string, error)) func(context.Context, endpoint.FolderInput, io.Reader) (remote.Answer[struct{}], error) {
 	return func(ctx context.Context, in endpoint.FolderInput, _ io.Reader) (none remote.Answer[struct{}], err error) {
 		f, err := c.folders.Get(in.Folder)
 		if err != nil {
@@ -20,7 +21,10 @@ func (c *channel) unshare(apply func(server, name string) error) func(context.Co
 		}
 		// A change of the profile may stop this very channel, and wait for its requests.
 		done := make(chan error, 1)
-		go func() { done <- apply(c.identity.name, f.Name) }()
+		go func() {
+			_, err := apply(profile.Change{Server: c.identity.name, Unshare: f.Name})
+			done <- err
+		}()
 		select {
 		case err := <-done:
 			return none, err

@@ -26,6 +26,7 @@ type Content struct {
 	Modified time.Time
 	// Validator differs whenever the bytes do.
 	Validator string
+	Mode      fs.FileMode
 }
 
 // Read opens the regular file at a path.
@@ -114,7 +115,7 @@ func (r *versionReader) whole(info fs.FileInfo) (Content, error) {
 	if _, err := r.ReadAt(data, 0); err != nil {
 		return Content{}, err
 	}
-	return Content{memoryBody{bytes.NewReader(data)}, info.Size(), info.ModTime(), digest(data)}, nil
+	return Content{memoryBody{bytes.NewReader(data)}, info.Size(), info.ModTime(), digest(data), info.Mode()}, nil
 }
 
 // streamed makes a validator from the stamp. For that to be strong, a file that
@@ -133,7 +134,7 @@ func (r *versionReader) streamed(ctx context.Context, info fs.FileInfo) (Content
 		r.version = stampOf(info)
 	}
 	body := fileBody{io.NewSectionReader(r, 0, info.Size()), r.file}
-	return Content{body, info.Size(), info.ModTime(), "s" + digest(fmt.Append(nil, r.version))}, nil
+	return Content{body, info.Size(), info.ModTime(), "s" + digest(fmt.Append(nil, r.version)), info.Mode()}, nil
 }
 
 func digest(data []byte) string {

@@ -89,7 +89,7 @@ func (s *Set) read(ctx context.Context, in endpoint.ReadInput, _ io.Reader) (ans
 	if err != nil {
 		return answer, err
 	}
-	answer.Output.Modified = content.Modified.UnixMilli()
+	answer.Output = endpoint.ReadOutput{Modified: content.Modified.UnixMilli(), Mode: uint32(content.Mode.Perm())}
 	answer.Body, answer.Size, answer.Validator = content.Body, content.Size, content.Validator
 	return answer, nil
 }

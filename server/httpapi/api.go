@@ -57,6 +57,9 @@ func New(config Config) http.Handler {
 	s.addMachines()
 	s.addTree()
 	s.addFiles()
+	s.addTransfers()
+	s.addTrash()
+	s.addSearch()
 	s.mux.HandleFunc(unknownPattern, s.unknownRoute)
 	return compressed(traced(config.Tracer, s.mux, s))
 }

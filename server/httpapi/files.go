@@ -114,6 +114,7 @@ func setFileHeaders(header http.Header, r *http.Request, reply fileReply, downlo
 	}
 	header["Accept-Ranges"], header["Content-Security-Policy"] = acceptRanges, sandbox
 	if download {
+		header.Set(api.ModeHeader, fmt.Sprintf("%04o", reply.Output.Mode))
 		header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": strings.ToValidUTF8(name, "_")}))
 	}
 }
