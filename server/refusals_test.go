@@ -70,7 +70,7 @@ func TestBadRequestsGetProblemsAndNoRedirect(t *testing.T) {
 	for _, route := range []string{folderRoute + "/tree?limit=0", folderRoute + "/tree/a?limit=10001", folderRoute + "/tree?limit=many", filesRoute + "digits?download=please"} {
 		r.get(route).wantProblem(t, 400, "BAD_REQUEST")
 	}
-	r.do(r.request(http.MethodDelete, filesRoute+"digits", "")).wantProblem(t, 405, "METHOD_NOT_ALLOWED").wantHeader(t, "Allow", "GET, HEAD")
+	r.do(r.request(http.MethodPatch, filesRoute+"digits", "")).wantProblem(t, 405, "METHOD_NOT_ALLOWED").wantHeader(t, "Allow", "GET, HEAD, PUT, DELETE")
 	r.get(filesRoute+"digits").want(t, 200, digits)
 }
 
