@@ -14,6 +14,14 @@ const (
 	CodeInviteExpired      = "INVITE_EXPIRED"
 	CodeNameTaken          = "NAME_TAKEN"
 	CodeBadName            = "BAD_NAME"
+	// CodeTooLate is a change to a message, turn or approval that has moved on.
+	CodeTooLate = "TOO_LATE"
+	// CodeArchived is a change to a conversation that can only be read.
+	CodeArchived = "ARCHIVED"
+	// CodeKeyReused is an idempotency key that came with another message before.
+	CodeKeyReused = "IDEMPOTENCY_KEY_REUSED"
+	// CodeSendLimit is an agent that sends too fast, or has too much waiting for it.
+	CodeSendLimit = "SEND_LIMIT"
 )
 
 // ProblemType is the media type of a [Problem].

@@ -58,10 +58,13 @@ func (c *Client) Enrol(ctx context.Context, token, name string) (api.Enrolment, 
 }
 
 // send returns a successful answer, whose body the caller closes.
-func (c *Client) send(ctx context.Context, method, route string, body io.Reader) (*http.Response, error) {
+func (c *Client) send(ctx context.Context, method, route string, body io.Reader, header ...[2]string) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, c.base+api.Prefix+route, body)
 	if err != nil {
 		return nil, err
+	}
+	for _, field := range header {
+		req.Header.Set(field[0], field[1])
 	}
 	if c.token != "" {
 		req.Header.Set("Authorization", "Bearer "+c.token)

@@ -11,6 +11,8 @@ import "github.com/agentteam/agentteam/session/remote"
 // Registry returns every endpoint of the product.
 func Registry() *remote.Registry {
 	registry, err := remote.NewRegistry(
+		AgentCreate.Descriptor,
+		AgentRemove.Descriptor,
 		WorkspaceList.Descriptor,
 		WorkspaceRead.Descriptor,
 		MachineFolders.Descriptor,

@@ -19,6 +19,9 @@ type terms struct {
 // asked for may carry. It needs a change to the warm pool's spec too.
 func TestDescriptorMetadataAndWarmProfileMembershipArePinnedTogether(t *testing.T) {
 	want := map[string]terms{
+		"agent.create@1": {remote.ElasticDemand, remote.NonIdempotent, false, false, ""},
+		"agent.remove@1": {remote.ElasticDemand, remote.DemandOnly, false, false, ""},
+
 		"workspace.list@1":  {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},
 		"workspace.read@1":  {remote.ElasticPreferred, remote.ReadOnly, true, true, remote.DefaultProfile},
 		"machine.folders@1": {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
