@@ -11,6 +11,9 @@ import (
 	"github.com/agentteam/agentteam/session/remote"
 )
 
+// smallBody is the most that is read ahead, and so also that is worth sending twice.
+const smallBody = 32 << 10
+
 var errNotAccepted = errors.New("the link did not take the assignment")
 
 // Dispatcher sends assignments and sees each to its end.
@@ -62,7 +65,7 @@ type assignment struct {
 
 	accepted time.Time
 	head     remote.Head
-	// first is body that await read ahead, and whole says that it is all of it.
+	// whole says that the daemon has finished, and then first is all of the body.
 	first []byte
 	whole bool
 
@@ -81,7 +84,7 @@ type assignment struct {
 // has certainly run nothing.
 func (d *Dispatcher) assign(ctx context.Context, via *path, descriptor *remote.Descriptor, envelope remote.Envelope, body io.Reader, deadline time.Time, role string) (*assignment, error) {
 	envelope.TimeLeft = time.Until(deadline)
-	exchange, err := remote.Begin(ctx, via.conn, envelope, body, via.machine.session.Pacer())
+	exchange, err := remote.Begin(ctx, via.streams, envelope, body, via.machine.session.Pacer())
 	if err != nil {
 		d.router.release(via, remote.IsPublic(err))
 		return nil, err
@@ -168,13 +171,18 @@ func (a *assignment) await() (err error) {
 		return a.explain(err)
 	}
 	a.whole = !a.head.HasBody
-	if a.head.HasBody && a.head.Length != remote.UnknownSize && a.head.Length <= remote.BulkSize {
-		a.first, err = a.exchange.Next()
-		if a.whole = int64(len(a.first)) == a.head.Length; err == io.EOF {
-			err = nil
+	for !a.whole && a.head.Length != remote.UnknownSize && a.head.Length <= smallBody {
+		chunk, err := a.exchange.Next()
+		if err != nil && err != io.EOF {
+			return a.explain(err)
+		}
+		if a.whole = int64(len(a.first)+len(chunk)) == a.head.Length; a.whole && a.first == nil {
+			a.first = chunk // the last chunk of a body is ours to keep
+		} else {
+			a.first = append(a.first, chunk...)
 		}
 	}
-	return a.explain(err)
+	return nil
 }
 
 func (a *assignment) next() ([]byte, error) {

@@ -61,7 +61,7 @@ func TestAuthorization_TokenReplayIsRejected(t *testing.T) {
 			w.Fatal(refusal)
 		}
 		w.wantRefusal(token, claims, grant.TokenRejected)
-		if w.wantLinks(1, 0); w.lease().failures > 0 {
+		if w.wantLinks(1, 0); w.lease().cooldown.failures > 0 {
 			w.Error("a stranger's replay started a cooldown")
 		}
 	})
@@ -120,8 +120,9 @@ func TestAuthorization_CarrierTokenAloneCannotAuthorizeEndpointExecution(t *test
 		onEveryCarrier(t, plain, func(w *world) {
 			w.warmUp()
 			w.runs.Store(0)
-			for _, opening := range []string{"GET /etc/passwd HTTP/1.1\r\n\r\n", "\x04\x00\x00\x01x", "\x01\x00\x00\x09cut"} {
-				stream := must(w.onlyLink().OpenStream(w.Context(), []byte(opening), false))
+			for _, opening := range []string{"GET /etc/passwd HTTP/1.1\r\n\r\n", "\x04\x00\x00\x01x", "\x01\x00\x00\x03cut"} {
+				stream := must(w.onlyLink().OpenStream(w.Context()))
+				must(stream.Write([]byte(opening)))
 				if answer := must(io.ReadAll(stream)); !bytes.Contains(answer, []byte("PROTOCOL_ERROR")) && !bytes.Contains(answer, []byte("TOO_LARGE")) {
 					w.Errorf("%q was answered with %q", opening, answer)
 				}
@@ -137,7 +138,7 @@ func TestAuthorization_CarrierTokenAloneCannotAuthorizeEndpointExecution(t *test
 
 func TestAuthorization_AssignmentEndpointVersionDeadlineCancelAndLimitsAreEnforced(t *testing.T) {
 	onEveryCarrier(t, plain, func(w *world) {
-		conn := w.machine().session.Conn()
+		conn := w.machine().session.Streams().Conn()
 		for want, change := range map[remote.Code][]func(*remote.Envelope){
 			remote.CodeUnsupported: {func(e *remote.Envelope) { e.Endpoint.ID = "shell" }, func(e *remote.Envelope) { e.Endpoint.Version = 2 }},
 			remote.CodeDeadline:    {func(e *remote.Envelope) { e.TimeLeft = 0 }, func(e *remote.Envelope) { e.TimeLeft = time.Second }},

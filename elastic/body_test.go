@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -22,6 +23,7 @@ func TestBodiesArriveExactOnRealSockets(t *testing.T) {
 		t.Run(string(carrier), func(t *testing.T) {
 			w := newWorld(t, setup{carrier: carrier}, nil)
 			for w.fetch(w.person(), read, job{}).Link != Warm {
+				runtime.Gosched()
 			}
 			for _, size := range []int{1, 4096, remote.BulkSize, remote.BulkSize + 1, 2 << 20} {
 				for _, e := range []endpoint{read, search, isolated} {
@@ -75,7 +77,7 @@ func TestOnlyPublicErrorsCrossTheLink(t *testing.T) {
 func TestResumableBodyGoesOnFromItsLastByte(t *testing.T) {
 	for name, cut := range map[string]func(*world){
 		"its link breaks":         (*world).breakBusyLinks,
-		"the Session Link breaks": func(w *world) { _ = w.machine().session.Conn().Close() },
+		"the Session Link breaks": func(w *world) { _ = w.machine().session.Streams().Conn().Close() },
 		"UDP is cut":              func(w *world) { w.line.Change(func(c *conditions) { c.BlockUDP = true }) },
 		"large packets vanish":    func(w *world) { w.line.Change(func(c *conditions) { c.MaxPacket = 1300 }) },
 		"all is cut for 15 s": func(w *world) {

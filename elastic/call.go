@@ -118,20 +118,20 @@ func (c *call) obtain(resuming bool) error {
 // attempt makes one assignment, and reports whether another should follow.
 func (c *call) attempt(via *path, deadline time.Time, resuming bool) (again bool, err error) {
 	d, dispatcher := c.descriptor, &c.inv.dispatcher
-	lossy := via.machine.lossy(d)
-	c.envelope.Ticket, c.envelope.Stripe = remote.NewTicket(), lossy && d.Resumable
+	hedge, stripe := via.machine.remedies(d)
+	c.envelope.Ticket, c.envelope.Stripe = remote.NewTicket(), stripe
 	a, err := dispatcher.assign(c.ctx, via, d, c.envelope, c.options.Body, deadline, roleMain)
 	if err != nil {
 		return !remote.IsPublic(err) && c.ctx.Err() == nil, cmp.Or(c.ctx.Err(), err)
 	}
-	if lossy && via.link != nil && !c.options.Bulk && !resuming {
+	if hedge && via.link != nil && !c.options.Bulk && !resuming {
 		a, err = dispatcher.hedge(c.ctx, a, c.envelope)
 	} else {
 		err = a.await()
 	}
 	if !resuming && (err == nil || a.exchange.Settled()) {
 		c.head = a.head
-		c.route = Route{a.via.kind, a.via.conn.Carrier(), cmp.Or(a.accepted, time.Now()).Sub(c.options.Arrived)}
+		c.route = Route{a.via.kind, a.via.carrier(), cmp.Or(a.accepted, time.Now()).Sub(c.options.Arrived)}
 	}
 	if err == nil {
 		if c.current = a; a.head.Striped {

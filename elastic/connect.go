@@ -71,6 +71,7 @@ func (p *Pool) accept(offer *quictransport.Offer) {
 	if conn, err := offer.Accept(nil); err != nil {
 		p.dialFailed(l.peer, grant.Failure{LinkID: l.id, Reason: grant.DialFailed})
 	} else {
+		l.peer.watch(conn)
 		p.attach(l, conn)
 	}
 }
@@ -79,7 +80,7 @@ func (p *Pool) attach(l *link, conn quictransport.ServerConn) {
 	p.mu.Lock()
 	wanted := l.pending()
 	if wanted {
-		l.conn, l.phase, l.idleSince = conn, phaseIdle, time.Now()
+		l.conn, l.streams, l.phase, l.idleSince = conn, remote.NewStreams(conn), phaseIdle, time.Now()
 		if l.reserved {
 			l.phase = phaseAssigned
 		}

@@ -52,7 +52,7 @@ func TestDesktop_ClosesIdleAndOldLinksThatTheServerForgot(t *testing.T) {
 			onEveryCarrier(t, setup{conditions: plain.conditions, policy: c.policy}, func(w *world) {
 				via := must(w.inv.router.route(w.Context(), w.machine(), &isolated.Descriptor, false, false, time.Now().Add(time.Minute)))
 				defer w.inv.router.release(via, false)
-				if err := w.force(via.conn, envelopeFor(isolated, job{Wait: c.wait})); err != nil {
+				if err := w.force(via.streams.Conn(), envelopeFor(isolated, job{Wait: c.wait})); err != nil {
 					w.Error(err)
 				}
 				time.Sleep(c.close)

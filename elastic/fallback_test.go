@@ -114,8 +114,8 @@ func TestCompatibility_EmergencyDisablePreventsProactiveWarmAndDrainsExistingLin
 		w.expect(w.person(), read, Session)
 		w.expect(w.person(), read, Demand, Options{Bulk: true})
 		time.Sleep(time.Second)
-		if w.wantLinks(0, 1); w.lease().failures > 0 || w.runs.Load() != 4 {
-			w.Errorf("%d failures, %d runs", w.lease().failures, w.runs.Load())
+		if w.wantLinks(0, 1); w.lease().cooldown.failures > 0 || w.runs.Load() != 4 {
+			w.Errorf("%d failures, %d runs", w.lease().cooldown.failures, w.runs.Load())
 		}
 
 		w.inv.SetWarmDisabled(false)
@@ -139,7 +139,7 @@ func TestFallback_SafeRetryEndpointMayFallBack(t *testing.T) {
 
 func TestFallback_SessionReadGoesOnOverTheNextSessionLink(t *testing.T) {
 	onEveryCarrier(t, plain, func(w *world) {
-		time.AfterFunc(time.Second, func() { _ = w.machine().session.Conn().Close() })
+		time.AfterFunc(time.Second, func() { _ = w.machine().session.Streams().Conn().Close() })
 		if w.fetch(w.Context(), search, job{Wait: 2 * time.Second}); w.runs.Load() != 2 {
 			w.Errorf("%d runs", w.runs.Load())
 		}

@@ -119,6 +119,7 @@ func (inv *Invoker) machine(link *session.Link) machine {
 		key:      Key{link.Peer().Workspace, link.Peer().Machine, link.Generation(), inv.config.Node},
 		current:  link.Current(),
 		open:     func(open grant.Open) error { return grant.OpenLink.Send(link, open) },
+		watch:    link.Watch,
 		capable:  link.Has(grant.Capability),
 		registry: remote.RegistryVersion(link.Endpoints()),
 		warm:     inv.profile.among(link.Endpoints()),

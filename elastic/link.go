@@ -23,6 +23,7 @@ type peer struct {
 	// current ends when the generation takes no more work.
 	current context.Context
 	open    func(grant.Open) error
+	watch   func(quictransport.Conn)
 	// capable says that the daemon can open request links at all.
 	capable  bool
 	registry string
@@ -51,9 +52,10 @@ type link struct {
 	// settled is closed when the link has connected or never will.
 	settled chan struct{}
 
-	// The rest is under Pool.mu. Whoever is assigned the link may read conn.
+	// The rest is under Pool.mu. Whoever is assigned the link may use conn and streams.
 	phase     phase
 	conn      quictransport.ServerConn
+	streams   *remote.Streams
 	idleSince time.Time
 	// reserved promises a demand link to the request that it is dialled for.
 	reserved bool

@@ -14,15 +14,18 @@ import (
 // packet would cost it a second round trip. A large one is striped over several,
 // because each connection slows down at every loss.
 
-const (
-	// hedgeSize is the largest body that is worth sending twice.
-	hedgeSize = 32 << 10
-	// nearby is the round trip under which a retransmission is too quick to matter.
-	nearby = 2 * time.Millisecond
-)
+// nearby is the round trip under which a retransmission is too quick to matter.
+const nearby = 2 * time.Millisecond
 
-func (m machine) lossy(d *remote.Descriptor) bool {
-	return m.capable && d.SafeRetry && d.Policy == remote.ElasticPreferred && m.session.Lossy() && m.session.RTT() > nearby
+// remedies says what a request may do about the state of the machine's line. Jitter
+// calls for stripes too: each connection takes it for a queue, and ends its slow
+// start far below the line's rate.
+func (m machine) remedies(d *remote.Descriptor) (hedge, stripe bool) {
+	line := m.session.Line()
+	if !m.capable || !d.SafeRetry || d.Policy != remote.ElasticPreferred || line.RoundTrip <= nearby {
+		return false, false
+	}
+	return line.Lossy, d.Resumable && (line.Lossy || line.Jittery)
 }
 
 // hedge waits for main, which is on a request link, and for a copy of it on the
@@ -33,8 +36,8 @@ func (d *Dispatcher) hedge(ctx context.Context, main *assignment, envelope remot
 		return main, main.await()
 	}
 	envelope.Ticket, envelope.Stripe = remote.NewTicket(), false
-	if limit := &envelope.Limits.ResponseBody; *limit == 0 || *limit > hedgeSize {
-		*limit = hedgeSize
+	if limit := &envelope.Limits.ResponseBody; *limit == 0 || *limit > smallBody {
+		*limit = smallBody
 	}
 	spare, err := d.assign(ctx, sessionPath(m), main.descriptor, envelope, nil, main.deadline, roleHedge)
 	if err != nil {

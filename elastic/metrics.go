@@ -124,7 +124,7 @@ func (r *Recorder) request(endpoint string, origin remote.Origin, route Route, t
 }
 
 func (r *Recorder) route(endpoint string, via *path, role string) {
-	r.count(r.routes, labels{endpoint: endpoint, link: string(via.kind), carrier: string(via.conn.Carrier()), role: role})
+	r.count(r.routes, labels{endpoint: endpoint, link: string(via.kind), carrier: string(via.carrier()), role: role})
 }
 
 func (r *Recorder) fallback(endpoint, why string) {

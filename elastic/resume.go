@@ -69,7 +69,8 @@ func (b *body) next() ([]byte, error) {
 // wantsLanes reports that losses began after a long body did.
 func (b *body) wantsLanes() bool {
 	c := b.call
-	return !c.envelope.Stripe && b.resumable() && c.head.Length-b.delivered > 4*remote.BulkSize && c.current.via.machine.lossy(c.descriptor)
+	_, stripe := c.current.via.machine.remedies(c.descriptor)
+	return stripe && !c.envelope.Stripe && b.resumable() && c.head.Length-b.delivered > 4*remote.BulkSize
 }
 
 func (b *body) resumable() bool {

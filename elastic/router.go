@@ -40,9 +40,11 @@ type machine struct {
 type path struct {
 	machine machine
 	kind    LinkKind
-	conn    quictransport.ServerConn
+	streams *remote.Streams
 	link    *link // nil on the Session Link
 }
+
+func (p *path) carrier() quictransport.Carrier { return p.streams.Conn().Carrier() }
 
 // Router picks links by each endpoint's policy, which nothing else can override:
 // a warm link that happens to exist moves no request that would not take it.
@@ -102,7 +104,9 @@ func (r *Router) route(ctx context.Context, m machine, d *remote.Descriptor, bul
 	return via, nil
 }
 
-func sessionPath(m machine) *path { return &path{machine: m, kind: Session, conn: m.session.Conn()} }
+func sessionPath(m machine) *path {
+	return &path{machine: m, kind: Session, streams: m.session.Streams()}
+}
 
 // lane holds one more link for a striped body, or returns nil. It leaves the warm
 // links to people.
@@ -126,9 +130,9 @@ func (r *Router) idle(m machine, d *remote.Descriptor, warmToo bool) *path {
 		return nil
 	}
 	if !l.isWarm() {
-		return &path{m, Reused, l.conn, l}
+		return &path{m, Reused, l.streams, l}
 	}
-	return &path{m, Warm, l.conn, l}
+	return &path{m, Warm, l.streams, l}
 }
 
 func (r *Router) dial(ctx context.Context, m machine, d *remote.Descriptor, atMost int, deadline time.Time) (*path, error) {
@@ -159,7 +163,7 @@ func (r *Router) dial(ctx context.Context, m machine, d *remote.Descriptor, atMo
 	// A read may go to a peer that could still be a replay, which cannot decrypt it.
 	// A mutation may not: its outcome would be unknown for no reason.
 	if ready && ctx.Err() == nil && (d.SafeRetry || wait(l.conn.Confirmed(), l.conn.Context().Done())) {
-		return &path{m, Demand, l.conn, l}, nil
+		return &path{m, Demand, l.streams, l}, nil
 	}
 	if ready {
 		r.pool.release(l, false)

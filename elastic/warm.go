@@ -12,9 +12,9 @@ import (
 // lease says that a person was lately active on one generation. It knows neither who
 // nor what they asked for.
 type lease struct {
-	peer    *peer
-	expires time.Time
-	cooldown
+	peer     *peer
+	expires  time.Time
+	cooldown cooldown
 }
 
 // WarmController keeps links ready while a person is active.
@@ -169,7 +169,7 @@ func (w *WarmController) closed(p *peer, why string, failed bool) {
 		event = eventCooldown
 		w.mu.Lock()
 		if l := w.leases[p.key]; l != nil {
-			l.fail(w.policy)
+			l.cooldown.fail(w.policy)
 		}
 		w.mu.Unlock()
 	case why == whyLeaseExpired || why == whyDisabled:

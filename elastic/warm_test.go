@@ -74,7 +74,7 @@ func TestWarm_DifferentAllowedEndpointsReuseTheSameIdleLink(t *testing.T) {
 
 // force sends an envelope on a link whatever the pool thinks, and returns the verdict.
 func (w *world) force(conn qt.ServerConn, envelope remote.Envelope) error {
-	x := must(remote.Begin(w.Context(), conn, envelope, nil, w.machine().session.Pacer()))
+	x := must(remote.Begin(w.Context(), remote.NewStreams(conn), envelope, nil, w.machine().session.Pacer()))
 	defer x.Close()
 	err := x.Accepted()
 	if err == nil {
@@ -153,8 +153,8 @@ func TestWarm_MaxAgeCleanupConvergesAndDrainsABusyLink(t *testing.T) {
 		if route := w.fetch(w.person(), read, job{Wait: 25 * time.Second}); route.Link != Warm || w.runs.Load() != 2 {
 			w.Errorf("a request that outlived its link went %+v, in %d runs", route, w.runs.Load()-1)
 		}
-		if w.metric("link.cleanups", "reason=max_age") < 4 || w.lease().failures > 0 {
-			w.Errorf("%d links aged out, with %d failures", w.metric("link.cleanups", "reason=max_age"), w.lease().failures)
+		if w.metric("link.cleanups", "reason=max_age") < 4 || w.lease().cooldown.failures > 0 {
+			w.Errorf("%d links aged out, with %d failures", w.metric("link.cleanups", "reason=max_age"), w.lease().cooldown.failures)
 		}
 		time.Sleep(time.Minute)
 		w.wantLinks(0, 0)
@@ -232,7 +232,7 @@ func TestWarm_TokenRejectEntersCooldown(t *testing.T) {
 		w.wantMetric(1, "warm.events", "warm_event=cooldown", "reason=token_rejected")
 		w.wantMetric(1, "warm.events", "warm_event=grant_created")
 		time.Sleep(3 * time.Second)
-		if w.expect(w.person(), read, Warm); w.lease().failures != 0 {
+		if w.expect(w.person(), read, Warm); w.lease().cooldown.failures != 0 {
 			w.Error("a link that connected did not clear the count")
 		}
 	})
@@ -247,7 +247,7 @@ func TestWarm_CapacitySkipIsObservedWithoutIncreasingFailureCount(t *testing.T) 
 		w.expect(w.person(), read, Session)
 		w.wantLinks(0, 8)
 		w.wantMetric(1, "warm.events", "warm_event=skipped_capacity")
-		if l := w.lease(); l.failures > 0 || l.cooldown.active() {
+		if l := w.lease(); l.cooldown.failures > 0 || l.cooldown.active() {
 			w.Errorf("the lease is %+v", l.cooldown)
 		}
 		// An idle demand link gives up its slot at once.

@@ -54,20 +54,16 @@ type Conn interface {
 // carrier cannot see stays zero.
 type Stats struct {
 	BytesReceived uint64
-	PacketsSent   uint64
 	PacketsLost   uint64
 }
 
 // ServerConn is the server's end of a link.
 type ServerConn interface {
 	Conn
-	// OpenStream starts a stream with the given bytes, which it may keep, and
-	// waits for no round trip. Unless duplex is set they are all that the server
-	// will send. An error means that the daemon did not get them all.
-	//
-	// Closing the stream breaks it in both directions, and is the way
-	// to interrupt a Read or Write.
-	OpenStream(ctx context.Context, opening []byte, duplex bool) (io.ReadWriteCloser, error)
+	// OpenStream waits for no round trip. The daemon learns of the stream from its
+	// first bytes. Closing it breaks it in both directions, and is the way to
+	// interrupt a Read or Write.
+	OpenStream(ctx context.Context) (io.ReadWriteCloser, error)
 	// Confirmed is closed once the peer has proved that it is live. Until then
 	// the connection could be a replay of someone's first packets.
 	Confirmed() <-chan struct{}

@@ -70,12 +70,20 @@ func serve(t *testing.T, link *qt.Link, handle func(qt.Stream)) {
 
 func echo(s qt.Stream) { _, _ = io.Copy(s, s) }
 
+func open(t *testing.T, conn qt.ServerConn, first string) io.ReadWriteCloser {
+	stream := must(conn.OpenStream(t.Context()))
+	must(stream.Write([]byte(first)))
+	return stream
+}
+
 func roundTrip(t *testing.T, conn qt.ServerConn, text string) {
 	t.Helper()
-	stream := must(conn.OpenStream(t.Context(), []byte(text), false))
+	stream := must(conn.OpenStream(t.Context()))
 	defer stream.Close()
-	if got, err := io.ReadAll(stream); err != nil || string(got) != text {
-		t.Errorf("echo of %d bytes gave %d bytes, %v", len(text), len(got), err)
+	go func() { _, _ = stream.Write([]byte(text)) }()
+	got := make([]byte, len(text))
+	if n, err := io.ReadFull(stream, got); err != nil || string(got) != text {
+		t.Errorf("echo of %d bytes gave %d bytes, %v", len(text), n, err)
 	}
 }
 

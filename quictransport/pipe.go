@@ -5,17 +5,19 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // pipe presents a WebSocket or a full-duplex POST as the connection that net/http
 // wants. Any failure ends it. It has no deadlines, and HTTP/2 sets none on it.
 type pipe struct {
-	reader io.Reader
-	writer io.Writer
-	hangUp func()
-	ctx    context.Context
-	cancel context.CancelCauseFunc
+	reader   io.Reader
+	writer   io.Writer
+	hangUp   func()
+	received atomic.Uint64
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
 }
 
 // newPipe also ends the pipe with parent. hangUp must interrupt reads and writes.
@@ -30,6 +32,7 @@ func (p *pipe) fail(cause error) { p.cancel(cause) }
 
 func (p *pipe) Read(b []byte) (int, error) {
 	n, err := p.reader.Read(b)
+	p.received.Add(uint64(n))
 	if err != nil {
 		// The inner HTTP/2 would take the outer one's stream error for its own, and
 		// read on.

@@ -39,7 +39,7 @@ func (c quicConn) Close() error             { return c.conn.CloseWithError(0, ""
 
 func (c quicConn) Stats() Stats {
 	stats := c.conn.ConnectionStats()
-	return Stats{BytesReceived: stats.BytesReceived, PacketsSent: stats.PacketsSent, PacketsLost: stats.PacketsLost}
+	return Stats{BytesReceived: stats.BytesReceived, PacketsLost: stats.PacketsLost}
 }
 
 // nativeStream is a raw or a WebTransport stream. The two differ only in the
@@ -51,7 +51,7 @@ type nativeStream[Code ~uint32 | ~uint64] interface {
 	CancelWrite(Code)
 }
 
-type openFunc func(ctx context.Context, opening []byte, duplex bool) (io.ReadWriteCloser, error)
+type openFunc func(ctx context.Context) (io.ReadWriteCloser, error)
 
 type quicServerConn struct {
 	quicConn
@@ -60,8 +60,8 @@ type quicServerConn struct {
 
 func (c *quicServerConn) Confirmed() <-chan struct{} { return c.conn.HandshakeComplete() }
 
-func (c *quicServerConn) OpenStream(ctx context.Context, opening []byte, duplex bool) (io.ReadWriteCloser, error) {
-	return c.open(ctx, opening, duplex)
+func (c *quicServerConn) OpenStream(ctx context.Context) (io.ReadWriteCloser, error) {
+	return c.open(ctx)
 }
 
 func openRawStream(conn *quic.Conn) openFunc {
@@ -73,38 +73,20 @@ func openWebTransportStream(session *webtransport.Session) openFunc {
 }
 
 func opener[Code ~uint32 | ~uint64, S nativeStream[Code]](open func(context.Context) (S, error)) openFunc {
-	return func(ctx context.Context, opening []byte, duplex bool) (io.ReadWriteCloser, error) {
+	return func(ctx context.Context) (io.ReadWriteCloser, error) {
 		native, err := open(ctx)
 		if err != nil {
 			return nil, err
 		}
-		stream := &openedStream[Code]{native, duplex}
-		// A write of more than a packet waits for the congestion window.
-		if len(opening) > 1200 {
-			defer context.AfterFunc(ctx, func() { native.CancelWrite(0) })()
-		}
-		if _, err := native.Write(opening); err != nil {
-			native.CancelWrite(0)
-			native.CancelRead(0)
-			return nil, err
-		}
-		if !duplex {
-			_ = native.Close() // fails only if the daemon has answered already
-		}
-		return stream, nil
+		return openedStream[Code]{native}, nil
 	}
 }
 
-type openedStream[Code ~uint32 | ~uint64] struct {
-	nativeStream[Code]
-	duplex bool
-}
+type openedStream[Code ~uint32 | ~uint64] struct{ nativeStream[Code] }
 
-func (s *openedStream[Code]) Close() error {
+func (s openedStream[Code]) Close() error {
 	s.CancelRead(0)
-	if s.duplex {
-		s.CancelWrite(0)
-	}
+	s.CancelWrite(0)
 	return nil
 }
 

@@ -37,7 +37,7 @@ func (s *Server) ServeUDP(socket net.PacketConn) error {
 	resetKey := quic.StatelessResetKey(s.config.Identity.secret("stateless reset", s.config.Node))
 	tokenKey := quic.TokenGeneratorKey(s.config.Identity.secret("address token", s.config.Node))
 	transport := &quic.Transport{
-		Conn:              socket,
+		Conn:              coalesced(socket),
 		StatelessResetKey: &resetKey,
 		TokenGeneratorKey: &tokenKey,
 		ConnContext: func(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {

@@ -1,7 +1,6 @@
 package quictransport
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"log/slog"
@@ -42,6 +41,7 @@ type reverseConn struct {
 
 func (c reverseConn) Carrier() Carrier         { return c.carrier }
 func (c reverseConn) Context() context.Context { return c.pipe.ctx }
+func (c reverseConn) Stats() Stats             { return Stats{BytesReceived: c.pipe.received.Load()} }
 func (c reverseConn) Close() error             { return c.pipe.Close() }
 
 type reverseServerConn struct {
@@ -68,29 +68,17 @@ var (
 	confirmed = func() chan struct{} { c := make(chan struct{}); close(c); return c }()
 )
 
-func (c *reverseServerConn) Stats() Stats               { return Stats{} }
 func (c *reverseServerConn) Confirmed() <-chan struct{} { return confirmed }
 
-func (c *reverseServerConn) OpenStream(_ context.Context, opening []byte, duplex bool) (io.ReadWriteCloser, error) {
+func (c *reverseServerConn) OpenStream(context.Context) (io.ReadWriteCloser, error) {
 	if err := context.Cause(c.Context()); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(c.Context())
-	stream := &askedStream{cancel: cancel, answered: make(chan struct{})}
-	request := (&http.Request{Method: http.MethodPost, URL: streamURL, Header: http.Header{"User-Agent": nil}}).WithContext(ctx)
-	if duplex {
-		rest, more := io.Pipe()
-		stream.more = more
-		request.ContentLength = -1
-		request.Body = struct {
-			io.Reader
-			io.Closer
-		}{io.MultiReader(bytes.NewReader(opening), rest), rest}
-		context.AfterFunc(ctx, func() { _ = more.CloseWithError(errClosed) })
-	} else {
-		request.ContentLength = int64(len(opening))
-		request.Body = io.NopCloser(bytes.NewReader(opening))
-	}
+	body, sent := io.Pipe()
+	context.AfterFunc(ctx, func() { _ = sent.CloseWithError(errClosed) })
+	stream := &askedStream{Writer: sent, cancel: cancel, answered: make(chan struct{})}
+	request := (&http.Request{Method: http.MethodPost, URL: streamURL, Header: http.Header{"User-Agent": nil}, Body: body}).WithContext(ctx)
 	go func() {
 		defer close(stream.answered)
 		stream.response, stream.err = c.client.RoundTrip(request) //nolint:bodyclose // askedStream.Close does
@@ -100,7 +88,7 @@ func (c *reverseServerConn) OpenStream(_ context.Context, opening []byte, duplex
 
 // askedStream is the server's end of a POST, usable before its response starts.
 type askedStream struct {
-	more     *io.PipeWriter // nil unless duplex
+	io.Writer
 	cancel   context.CancelFunc
 	answered chan struct{}
 	response *http.Response
@@ -113,13 +101,6 @@ func (s *askedStream) Read(p []byte) (int, error) {
 		return 0, s.err
 	}
 	return s.response.Body.Read(p)
-}
-
-func (s *askedStream) Write(p []byte) (int, error) {
-	if s.more == nil {
-		return 0, io.ErrClosedPipe
-	}
-	return s.more.Write(p)
 }
 
 func (s *askedStream) Close() error {
@@ -137,11 +118,8 @@ func (s *askedStream) Close() error {
 
 type reverseClientConn struct {
 	reverseConn
-	socket    *tcpSocket
 	keepAlive bool
 }
-
-func (c *reverseClientConn) Stats() Stats { return Stats{BytesReceived: c.socket.received.Load()} }
 
 func (c *reverseClientConn) Serve(handle func(Stream)) {
 	var handlers gate

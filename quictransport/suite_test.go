@@ -1,6 +1,7 @@
 package quictransport_test
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"strings"
@@ -78,7 +79,7 @@ func TestStreamsOutnumberTheLimitOverTime(t *testing.T) {
 func TestDuplexStream(t *testing.T) {
 	onEveryOpenLink(t, func(t *testing.T, server qt.ServerConn, client *qt.Link) {
 		serve(t, client, echo)
-		stream := must(server.OpenStream(t.Context(), []byte("a"), true))
+		stream := open(t, server, "a")
 		defer stream.Close()
 		for _, want := range []string{"a", "b", "c"} {
 			got := make([]byte, 1)
@@ -93,7 +94,7 @@ func TestDuplexStream(t *testing.T) {
 func TestDaemonAnswersBeforeTheServerHasFinished(t *testing.T) {
 	onEveryOpenLink(t, func(t *testing.T, server qt.ServerConn, client *qt.Link) {
 		serve(t, client, func(s qt.Stream) { _, _ = s.Write([]byte("no")) })
-		stream := must(server.OpenStream(t.Context(), []byte("a"), true))
+		stream := open(t, server, "a")
 		written := make(chan struct{})
 		go func() {
 			defer close(written)
@@ -118,7 +119,7 @@ func TestClosingAStreamEndsItOnTheDaemon(t *testing.T) {
 			<-s.Context().Done()
 			close(ended)
 		})
-		stream := must(server.OpenStream(t.Context(), []byte("a"), false))
+		stream := open(t, server, "a")
 		<-began
 		_ = stream.Close()
 		<-ended
@@ -135,8 +136,9 @@ func TestStalledReadersHoldUpNobody(t *testing.T) {
 		var filled sync.WaitGroup
 		filled.Add(stalled)
 		serve(t, client, func(s qt.Stream) {
-			if request, _ := io.ReadAll(s); string(request) != "flood" {
-				_, _ = s.Write(request)
+			first := make([]byte, 1)
+			if _, _ = s.Read(first); string(first) != "!" {
+				_, _ = io.Copy(s, io.MultiReader(bytes.NewReader(first), s))
 				return
 			}
 			_, err := s.Write(make([]byte, each))
@@ -145,7 +147,7 @@ func TestStalledReadersHoldUpNobody(t *testing.T) {
 			}
 		})
 		for range stalled {
-			defer must(server.OpenStream(t.Context(), []byte("flood"), false)).Close()
+			defer open(t, server, "!").Close()
 		}
 		filled.Wait()
 		roundTrip(t, server, strings.Repeat("y", 1<<20))
@@ -161,13 +163,13 @@ func TestEitherEndClosingEndsBoth(t *testing.T) {
 					close(began)
 					<-s.Context().Done()
 				})
-				stream := must(server.OpenStream(t.Context(), []byte("a"), true))
+				stream := open(t, server, "a")
 				defer stream.Close()
 				<-began
 				_ = map[string]qt.Conn{"server": server, "client": client}[closer].Close()
 				<-server.Context().Done()
 				<-client.Context().Done()
-				if _, err := server.OpenStream(t.Context(), []byte("a"), false); err == nil {
+				if _, err := server.OpenStream(t.Context()); err == nil {
 					t.Error("a closed link opened a stream")
 				}
 			})

@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"net/url"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -78,7 +77,7 @@ func (d *Dialer) connectTCP(ctx context.Context, way way, path string) (*handsha
 		if err != nil {
 			return nil, nil, err
 		}
-		conn := &reverseClientConn{reverseConn{way.carrier, pipe}, socket, path == requestPath}
+		conn := &reverseClientConn{reverseConn{way.carrier, pipe}, path == requestPath}
 		if peer, err := netip.ParseAddrPort(socket.RemoteAddr().String()); err == nil {
 			watchRoute(conn.Context(), d.config.Network, peer, func() { pipe.fail(ErrMoved) })
 		}
@@ -86,13 +85,12 @@ func (d *Dialer) connectTCP(ctx context.Context, way way, path string) (*handsha
 	}}, nil
 }
 
-// tcpSocket lies under TLS. It counts what arrives, and can gather many small
-// records into one system call.
+// tcpSocket lies under TLS. It can gather many small records
+// into one system call.
 type tcpSocket struct {
 	net.Conn
-	ctx      context.Context // ends when the socket is closed
-	end      context.CancelFunc
-	received atomic.Uint64
+	ctx context.Context // ends when the socket is closed
+	end context.CancelFunc
 
 	mu       sync.Mutex
 	gathered *[]byte // nil unless gather is running
@@ -103,12 +101,6 @@ var gatherBuffers = sync.Pool{New: func() any { return new([]byte) }}
 func (s *tcpSocket) Close() error {
 	s.end()
 	return s.Conn.Close()
-}
-
-func (s *tcpSocket) Read(p []byte) (int, error) {
-	n, err := s.Conn.Read(p)
-	s.received.Add(uint64(n))
-	return n, err
 }
 
 func (s *tcpSocket) Write(p []byte) (int, error) {

@@ -32,7 +32,7 @@ type Client struct {
 	commands     handlers[*Generation]
 	pacer        *remote.Pacer
 	use          usage
-	loss         lossWatch
+	traffic      traffic
 	current      atomic.Pointer[Generation]
 	tasks        sync.WaitGroup
 
@@ -60,7 +60,7 @@ func NewClient(config ClientConfig) *Client {
 		config:    config,
 		process:   rand.Text(),
 		commands:  handlers[*Generation]{},
-		use:       usage{began: make(chan struct{}, 1), links: map[quictransport.Conn]bool{}},
+		use:       usage{began: make(chan struct{}, 1)},
 		connected: make(chan struct{}),
 	}
 	c.pacer = remote.NewPacer(func(probe remote.Probe) {
@@ -81,18 +81,24 @@ func (c *Client) Announce(capability string) { c.capabilities = append(c.capabil
 // handlers of commands, and the task must end with its generation.
 func (c *Client) Go(task func()) { c.tasks.Go(task) }
 
-// Serve runs the Remote Request on one stream of any link.
+// Serve runs the Remote Requests on one stream of any link, one after another.
 func (c *Client) Serve(stream quictransport.Stream, frames *remote.FrameReader, gate remote.Gate) {
-	c.use.change(func() { c.use.requests++ })
-	defer c.use.change(func() { c.use.requests-- })
-	c.config.Executor.Serve(stream, frames, gate, c.pacer)
+	for more := true; more; {
+		if _, err := frames.Peek(); err != nil {
+			return
+		}
+		c.use.change(func() { c.use.requests++ })
+		more = c.config.Executor.Serve(stream, frames, gate, c.pacer)
+		c.use.change(func() { c.use.requests-- })
+	}
 }
 
-// Watch tells the client of another link to the same server, until stop is called.
-// The heartbeat is quick while there is one, and reports its losses.
-func (c *Client) Watch(conn quictransport.Conn) (stop func()) {
-	c.use.change(func() { c.use.links[conn] = true })
-	return func() { c.use.change(func() { delete(c.use.links, conn) }) }
+// Watch tells the client of another link to the same server. The heartbeat is quick
+// until that link ends, and its traffic counts toward what is known of the line.
+func (c *Client) Watch(conn quictransport.Conn) {
+	c.traffic.watch(conn)
+	c.use.change(func() { c.use.links++ })
+	context.AfterFunc(conn.Context(), func() { c.use.change(func() { c.use.links-- }) })
 }
 
 // Status reports the present state.
@@ -164,6 +170,7 @@ func (c *Client) open(ctx context.Context, keeps string, dial func(quictransport
 	g.ctx, g.end = context.WithCancelCause(conn.Context())
 	g.pulse.smoothed = min(time.Since(began)/2, time.Second) // no dial takes fewer round trips
 	c.pacer.Reset()
+	c.traffic.watch(conn)
 	c.current.Store(g)
 	c.tasks.Go(func() { g.run(ctx) })
 	c.config.Logger.Info("connected", "carrier", conn.Carrier(), "why", conn.Why)

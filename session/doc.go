@@ -7,6 +7,6 @@
 // before goes with it.
 //
 // A link has one stream for link control, one for the product's [Command] and
-// [Event] messages, and one for each Remote Request, which the client hands to
+// [Event] messages, and one for each Remote Request in flight, which the client hands to
 // its [remote.Executor].
 package session

@@ -75,7 +75,9 @@ func (g *Generation) handle(kind remote.Kind, payload []byte) error {
 	case kindMessage:
 		return c.commands.dispatch(g, payload)
 	case kindProbe:
-		return decoded(payload, func(probe remote.Probe) error { return g.out.control.send(kindEcho, c.pacer.Answer(probe)) })
+		return decoded(payload, func(probe remote.Probe) error {
+			return g.out.control.send(kindEcho, c.pacer.Answer(probe, c.traffic.received()))
+		})
 	case kindEcho:
 		return decoded(payload, func(echo remote.Echo) error {
 			// A link that is draining took another path than the one being paced.

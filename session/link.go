@@ -27,25 +27,29 @@ type Link struct {
 	greeting   Greeting
 	generation string
 	conn       quictransport.ServerConn
+	streams    *remote.Streams
 	pacer      *remote.Pacer
 	out        outboxes
 	silence    *time.Timer
-	loss       lossWatch
+	traffic    *traffic // shared with the machine's other generations
 
 	ctx     context.Context
 	end     context.CancelCauseFunc
 	current context.Context
 	retire  context.CancelFunc
 
-	mu        sync.Mutex
-	roundTrip time.Duration
-	lossy     bool
-	holds     int
-	heard     chan struct{} // closed by the next echo, if someone waits for one
+	mu    sync.Mutex
+	line  Line
+	holds int
+	heard chan struct{} // closed by the next echo, if someone waits for one
 }
 
-func newLink(peer Peer, greeting Greeting, generation string, conn quictransport.ServerConn) *Link {
-	l := &Link{peer: peer, greeting: greeting, generation: generation, conn: conn}
+func newLink(peer Peer, greeting Greeting, generation string, conn quictransport.ServerConn, traffic *traffic) *Link {
+	l := &Link{peer: peer, greeting: greeting, generation: generation, conn: conn, traffic: traffic}
+	l.streams = remote.NewStreams(conn)
+	_ = l.out.control.send(kindControlStream, nil)
+	_ = l.out.product.send(kindProductStream, nil)
+	traffic.watch(conn)
 	l.ctx, l.end = context.WithCancelCause(conn.Context())
 	l.current, l.retire = context.WithCancel(l.ctx)
 	l.pacer = remote.NewPacer(func(probe remote.Probe) { _ = l.out.control.send(kindProbe, probe) })
@@ -73,11 +77,14 @@ func (l *Link) Has(capability string) bool {
 // Endpoints lists what the daemon serves. The caller must not change it.
 func (l *Link) Endpoints() []remote.Scope { return l.greeting.Endpoints }
 
-// Conn is for opening the streams of Remote Requests, under a [Link.Hold].
-func (l *Link) Conn() quictransport.ServerConn { return l.conn }
+// Streams are for Remote Requests, each under a [Link.Hold].
+func (l *Link) Streams() *remote.Streams { return l.streams }
 
 // Pacer is for all that the server uploads to this machine, on any link.
 func (l *Link) Pacer() *remote.Pacer { return l.pacer }
+
+// Watch makes another link of the same machine count toward what is known of its line.
+func (l *Link) Watch(conn quictransport.Conn) { l.traffic.watch(conn) }
 
 // Context ends when the link does.
 func (l *Link) Context() context.Context { return l.ctx }
@@ -93,19 +100,15 @@ func (l *Link) Revoked() bool {
 	return ok && refusal != errStopping
 }
 
-// RTT is the smoothed round trip that the daemon last reported.
-func (l *Link) RTT() time.Duration {
+// Line is what the daemon last reported, with the server's own losses.
+func (l *Link) Line() Line {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.roundTrip
+	return l.line
 }
 
-// Lossy reports whether either end has lately lost packets at random.
-func (l *Link) Lossy() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.lossy
-}
+// RTT is the line's round trip.
+func (l *Link) RTT() time.Duration { return l.Line().RoundTrip }
 
 // Cancel tells the daemon to stop an assignment, on whichever link it runs.
 func (l *Link) Cancel(ticket remote.Ticket) {
@@ -148,7 +151,7 @@ func (l *Link) answers() bool {
 	if l.heard == nil {
 		l.heard = make(chan struct{})
 	}
-	heard, timeout := l.heard, time.Second+3*l.roundTrip
+	heard, timeout := l.heard, time.Second+3*l.line.RoundTrip
 	l.mu.Unlock()
 	_ = l.out.control.send(kindProbe, l.pacer.Probe())
 	select {
@@ -164,9 +167,8 @@ func (l *Link) answers() bool {
 func (l *Link) run(events handlers[*Link]) {
 	var readers sync.WaitGroup
 	var streams []io.Closer
-	for kind, box := range map[remote.Kind]*outbox{kindControlStream: &l.out.control, kindProductStream: &l.out.product} {
-		opening, _ := remote.AppendFrame(nil, kind, nil)
-		stream, err := l.conn.OpenStream(l.ctx, opening, true)
+	for _, box := range []*outbox{&l.out.control, &l.out.product} {
+		stream, err := l.conn.OpenStream(l.ctx)
 		if err != nil {
 			l.end(err)
 			break
@@ -206,10 +208,11 @@ func (l *Link) control(kind remote.Kind, payload []byte) error {
 	switch kind {
 	case kindBeat:
 		return decoded(payload, func(b beat) error {
-			l.loss.observe(l.pacer.Congested(), l.conn)
+			b.Line.RoundTrip = min(b.Line.RoundTrip, maxRoundTrip)
+			b.Line.Lossy = l.traffic.lossy(l.pacer.Congested()) || b.Line.Lossy
+			l.silence.Reset(silenceLimit(b.Line.RoundTrip))
 			l.mu.Lock()
-			l.roundTrip, l.lossy = min(b.RoundTrip, maxRoundTrip), b.Lossy || l.loss.recent()
-			l.silence.Reset(silenceLimit(l.roundTrip))
+			l.line = b.Line
 			l.mu.Unlock()
 			return l.echo(b.Probe)
 		})
@@ -233,5 +236,5 @@ func (l *Link) control(kind remote.Kind, payload []byte) error {
 }
 
 func (l *Link) echo(probe remote.Probe) error {
-	return l.out.control.send(kindEcho, l.pacer.Answer(probe))
+	return l.out.control.send(kindEcho, l.pacer.Answer(probe, l.traffic.received()))
 }

@@ -24,6 +24,8 @@ const (
 	largeBeat = 1500
 
 	maxRoundTrip = 10 * time.Second
+	// jitterLimit is the rise in delay at which slow start first gives up.
+	jitterLimit = 4 * time.Millisecond
 )
 
 var errDeadPath = errors.New("the server stopped answering")
@@ -93,7 +95,7 @@ func (g *Generation) beat(daemon context.Context) error {
 	defer timer.Stop()
 	var lastBeat, lastProbe, lastBytes time.Time
 	var received uint64
-	var told beat
+	var told Line
 	clock := newSleepWatch()
 	for train := firstTrain; ; {
 		select {
@@ -120,13 +122,12 @@ func (g *Generation) beat(daemon context.Context) error {
 		if running {
 			padding = largeBeat
 		}
-		c.loss.observe(c.pacer.Congested(), append(c.use.conns(), g.conn.ClientConn)...)
-		lossy := c.loss.recent()
-		news := lossy != told.Lossy || (roundTrip-told.RoundTrip).Abs() > told.RoundTrip/8+time.Millisecond
+		line := Line{RoundTrip: roundTrip, Lossy: c.traffic.lossy(c.pacer.Congested()), Jittery: c.pacer.Jitter() > jitterLimit}
+		news := line.Lossy != told.Lossy || line.Jittery != told.Jittery || (roundTrip-told.RoundTrip).Abs() > told.RoundTrip/8+time.Millisecond
 		if clock.slept() || time.Since(lastBeat) >= interval || news {
 			g.pulse.sent()
-			told = beat{Probe: c.pacer.Probe(), RoundTrip: roundTrip, Lossy: lossy, Padding: make([]byte, padding)}
-			if err := g.out.control.send(kindBeat, told); err != nil {
+			told = line
+			if err := g.out.control.send(kindBeat, beat{Probe: c.pacer.Probe(), Line: line, Padding: make([]byte, padding)}); err != nil {
 				return err
 			}
 			if lastBeat, lastProbe = time.Now(), time.Now(); inUse {

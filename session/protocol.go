@@ -51,12 +51,20 @@ type welcome struct {
 }
 
 type beat struct {
-	_         struct{} `cbor:",toarray"`
-	Probe     remote.Probe
-	RoundTrip time.Duration
-	// Lossy says that the daemon has lately lost packets without a queue to blame.
-	Lossy   bool
+	_       struct{} `cbor:",toarray"`
+	Probe   remote.Probe
+	Line    Line
 	Padding []byte
+}
+
+// Line is what is known of the path to a machine.
+type Line struct {
+	// RoundTrip is smoothed.
+	RoundTrip time.Duration `cbor:"1,keyasint"`
+	// Lossy says that packets have lately been lost with no queue to blame.
+	Lossy bool `cbor:"2,keyasint,omitempty"`
+	// Jittery says that the delay varies by enough to pass for a queue.
+	Jittery bool `cbor:"3,keyasint,omitempty"`
 }
 
 // The codes with which a server refuses or ends a link.

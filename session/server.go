@@ -55,7 +55,8 @@ type seat struct {
 	barred  uint64
 	changed chan struct{}
 	// turn is held through each greeting.
-	turn chan struct{}
+	turn    chan struct{}
+	traffic *traffic
 }
 
 func (s *seat) announce() {
@@ -78,7 +79,7 @@ func NewServer(config ServerConfig) *Server {
 // seat must be called with mu held for writing.
 func (s *Server) seat(machine string) *seat {
 	if s.machines[machine] == nil {
-		s.machines[machine] = &seat{draining: map[*Link]bool{}, changed: make(chan struct{}), turn: make(chan struct{}, 1)}
+		s.machines[machine] = &seat{draining: map[*Link]bool{}, changed: make(chan struct{}), turn: make(chan struct{}, 1), traffic: new(traffic)}
 	}
 	return s.machines[machine]
 }
@@ -207,7 +208,7 @@ func (s *Server) admit(offer *quictransport.Offer) error {
 	if err != nil {
 		return err
 	}
-	s.seatLink(seat, newLink(peer, greeting, generation, conn), began)
+	s.seatLink(seat, newLink(peer, greeting, generation, conn, seat.traffic), began)
 	return nil
 }
 

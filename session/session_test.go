@@ -114,7 +114,15 @@ func (w *world) connect(carrier qt.Carrier, prepare ...func(*session.Client)) (d
 }
 
 // inUse makes the daemon beat as it does while a request link is open.
-func inUse(d daemon, link *session.Link) { d.Watch(link.Conn()) }
+func (w *world) inUse(d daemon) { d.Watch(openLink{ctx: w.Context()}) }
+
+type openLink struct {
+	qt.Conn
+	ctx context.Context
+}
+
+func (l openLink) Context() context.Context { return l.ctx }
+func (l openLink) Stats() qt.Stats          { return qt.Stats{} }
 
 // next waits for a link other than old, and fails if that takes longer than limit.
 func (w *world) next(old *session.Link, limit time.Duration) *session.Link {
@@ -183,7 +191,7 @@ func TestBacklogOfMessagesIsBounded(t *testing.T) {
 func TestUDPCutUnderALinkInUseMovesToTCPAndBack(t *testing.T) {
 	simulate(t, conditions{RoundTrip: rtt}, func(w *world) {
 		d, link := w.connect(qt.Auto)
-		inUse(d, link)
+		w.inUse(d)
 		for range 2 {
 			time.Sleep(3 * time.Second)
 			w.line.Change(func(c *conditions) { c.BlockUDP = true })
@@ -228,11 +236,11 @@ func TestIdleLinkFindsADeadPathAtItsNextHeartbeat(t *testing.T) {
 
 func TestUDPThatKeepsFailingDoesNotFlap(t *testing.T) {
 	simulate(t, conditions{RoundTrip: rtt}, func(w *world) {
-		_, link := w.connect(qt.Auto)
+		w.connect(qt.Auto)
 		// The network lets each new flow through for three seconds.
 		returns := 0
 		for end := time.Now().Add(time.Hour); time.Now().Before(end); time.Sleep(time.Second) {
-			if link = w.server.Link("m"); link != nil && link.Carrier() == qt.QUIC {
+			if link := w.server.Link("m"); link != nil && link.Carrier() == qt.QUIC {
 				returns++
 				time.Sleep(3 * time.Second)
 				w.line.Change(func(c *conditions) { c.BlockUDP = true })
@@ -253,10 +261,10 @@ func TestSlowOrLossyLineIsNotTakenForDead(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, c, func(w *world) {
 				d, link := w.connect(qt.QUIC)
-				inUse(d, link)
+				w.inUse(d)
 				time.Sleep(5 * time.Minute)
-				if link.Context().Err() != nil || link.Lossy() != (c.Loss > 0) {
-					w.Errorf("the link is %v, and lossy is %v", context.Cause(link.Context()), link.Lossy())
+				if link.Context().Err() != nil || link.Line().Lossy != (c.Loss > 0) {
+					w.Errorf("the link is %v, and lossy is %v", context.Cause(link.Context()), link.Line().Lossy)
 				}
 			})
 		})
@@ -367,7 +375,7 @@ func TestRevokedMachineIsCutOffAndToldWhy(t *testing.T) {
 		if _, err := w.server.Await(w.Context(), "m", time.Time{}); !errors.Is(err, session.ErrMachineOffline) || time.Since(began) > 0 {
 			w.Errorf("a request got %v after %v", err, time.Since(began))
 		}
-		if time.Sleep(2 * rtt); !strings.Contains(d.Status().Problem, "revoked") || link.Conn().Context().Err() == nil {
+		if time.Sleep(2 * rtt); !strings.Contains(d.Status().Problem, "revoked") || link.Streams().Conn().Context().Err() == nil {
 			w.Errorf("the daemon is %+v", d.Status())
 		}
 		if time.Sleep(time.Hour); w.greetings.Load() > 60 {
@@ -391,7 +399,7 @@ func TestOtherProtocolIsRefusedWithWhatToUpdate(t *testing.T) {
 func TestRequestsWaitThroughAGapButNotForADaemonThatLeft(t *testing.T) {
 	simulate(t, conditions{RoundTrip: rtt}, func(w *world) {
 		d, link := w.connect(qt.WebSocket)
-		_ = link.Conn().Close()
+		_ = link.Streams().Conn().Close()
 		synctest.Wait()
 		if next, err := w.server.Await(w.Context(), "m", time.Time{}); err != nil || next == link {
 			w.Fatalf("during a gap: %v", err)

@@ -1,12 +1,8 @@
 package session
 
 import (
-	"maps"
-	"slices"
 	"sync"
 	"time"
-
-	"github.com/agentteam/agentteam/quictransport"
 )
 
 // usage knows whether anyone would notice a dead path just now.
@@ -17,11 +13,11 @@ type usage struct {
 	mu       sync.Mutex
 	requests int
 	last     time.Time
-	links    map[quictransport.Conn]bool
+	links    int
 }
 
 func (u *usage) inUse() bool {
-	return u.requests > 0 || len(u.links) > 0 || time.Since(u.last) < lingering
+	return u.requests > 0 || u.links > 0 || time.Since(u.last) < lingering
 }
 
 func (u *usage) change(apply func()) {
@@ -41,10 +37,4 @@ func (u *usage) state() (inUse, running bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return u.inUse(), u.requests > 0
-}
-
-func (u *usage) conns() []quictransport.Conn {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	return slices.Collect(maps.Keys(u.links))
 }

@@ -29,7 +29,7 @@ func newRunner(client *session.Client, conn quictransport.ClientConn, spec grant
 }
 
 func (r *Runner) run(generation context.Context) {
-	defer r.client.Watch(r.conn)()
+	r.client.Watch(r.conn)
 	served := make(chan struct{})
 	go func() {
 		defer close(served)

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -72,19 +73,20 @@ func (a *assignment) run(ctx context.Context) error {
 			return err
 		}
 	}
-	if head.Length <= BulkSize {
-		// A small body leaves at once, in one write with its head and status.
-		if err := a.reply.chunk(body, a.pacer); err == io.EOF {
+	// A small body leaves in one write with its head and status. On a slow line a
+	// larger one is quicker to start sending while the rest is compressed.
+	if head.Length <= firstChunk || head.Length <= BulkSize && !deep.keepsUp(a.pacer.lineRate()) {
+		if err := a.reply.chunk(body, a.pacer); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 	}
-	return a.sendBulk(ctx, body, head.Striped, closeBody)
+	return a.sendFlow(ctx, body, head.Striped, closeBody)
 }
 
-// sendBulk leaves nothing reading the body when it returns.
-func (a *assignment) sendBulk(ctx context.Context, body *source, striped bool, closeBody func()) error {
+// sendFlow leaves nothing reading the body when it returns.
+func (a *assignment) sendFlow(ctx context.Context, body *source, striped bool, closeBody func()) error {
 	ctx, stop := context.WithCancel(ctx)
 	flow := body.flow(ctx, a.pacer)
 	defer func() {
@@ -129,7 +131,7 @@ func (w *replyWriter) chunk(body *source, pacer *Pacer) (err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	start := len(*w.pending)
-	if *w.pending, err = body.appendChunk(*w.pending, BulkSize); len(*w.pending) > start {
+	if *w.pending, err = body.appendChunk(*w.pending, int(max(body.left, firstChunk))); len(*w.pending) > start {
 		*w.pending = pack(*w.pending, start, pacer.lineRate())
 	}
 	return err

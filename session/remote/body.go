@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"time"
@@ -11,6 +12,8 @@ const (
 	// BulkSize is the size over which a body yields to other traffic.
 	BulkSize  = 256 << 10
 	chunkSize = 128 << 10
+	// firstChunk is small, and each next one twice as large, to get the line going.
+	firstChunk = 16 << 10
 	// fillTime is how long a chunk gathers from a source that trickles.
 	fillTime = 20 * time.Millisecond
 )
@@ -49,13 +52,13 @@ func (s *source) appendChunk(dst []byte, n int) ([]byte, error) {
 		s.left -= int64(filled)
 	}
 	switch {
-	case err != nil && err != io.EOF:
+	case err != nil && !errors.Is(err, io.EOF):
 		return dst[:start], err
 	case s.limit > 0 && s.sent > s.limit:
 		return dst[:start], errBodyTooLarge(s.limit)
 	case s.left == 0:
 		err = io.EOF
-	case err == io.EOF && s.left > 0:
+	case errors.Is(err, io.EOF) && s.left > 0:
 		return dst[:start], errBodyShort
 	}
 	if filled == 0 {
@@ -67,8 +70,10 @@ func (s *source) appendChunk(dst []byte, n int) ([]byte, error) {
 // outflow is the frames of a bulk body, made one ahead of the line so that
 // reading and compressing overlap with sending.
 type outflow struct {
-	frames  chan *[]byte
-	ended   chan struct{} // closed when the source is no longer read
+	frames chan *[]byte
+	ended  chan struct{} // closed when the source is no longer read
+	// free is how many more bytes may go unpaced. A body is bulk by its size.
+	free    int
 	current *[]byte
 	rest    []byte
 	// err is how the source ended. It may be read once ended is closed.
@@ -77,12 +82,14 @@ type outflow struct {
 
 func (s *source) flow(ctx context.Context, pacer *Pacer) *outflow {
 	o := &outflow{frames: make(chan *[]byte), ended: make(chan struct{})}
+	if s.left <= BulkSize {
+		o.free = BulkSize / 2 // about what it holds if it compresses at all
+	}
 	go func() {
 		defer close(o.ended)
 		var compressor deepWriter
 		defer compressor.release()
-		// A small first chunk gets the line going sooner.
-		for size := chunkSize / 4; o.err == nil; size = chunkSize {
+		for size := firstChunk; o.err == nil; size = min(2*size, chunkSize) {
 			frame := borrow()
 			if *frame, o.err = s.appendChunk(*frame, size); len(*frame) == 0 {
 				continue
@@ -94,7 +101,7 @@ func (s *source) flow(ctx context.Context, pacer *Pacer) *outflow {
 				o.err = context.Cause(ctx)
 			}
 		}
-		if o.err == io.EOF {
+		if errors.Is(o.err, io.EOF) {
 			o.err = nil
 		}
 	}()
@@ -126,11 +133,15 @@ func (o *outflow) next(ctx context.Context, n int) ([]byte, error) {
 // unless the stream breaks, so a status can always follow.
 func (o *outflow) sendTo(ctx context.Context, w io.Writer, pacer *Pacer) error {
 	for {
-		part, err := o.next(ctx, pacer.quantum())
+		part, err := o.next(ctx, max(o.free, pacer.quantum()))
 		if part == nil {
 			return err
 		}
-		pacer.wait(len(part))
+		if o.free > 0 {
+			o.free -= len(part)
+		} else {
+			pacer.wait(len(part))
+		}
 		if _, err := w.Write(part); err != nil {
 			return err
 		}
@@ -162,7 +173,7 @@ func (s *sink) next() ([]byte, error) {
 		return chunk, err
 	}
 	s.held = append(s.held[:0], chunk...)
-	if _, s.err = s.nextFrame(); s.err != io.EOF {
+	if _, s.err = s.nextFrame(); !errors.Is(s.err, io.EOF) {
 		return nil, s.err
 	}
 	return s.held, nil
@@ -217,7 +228,7 @@ func (r *ChunkReader) Read(p []byte) (n int, err error) {
 func (r *ChunkReader) WriteTo(w io.Writer) (written int64, err error) {
 	for err == nil {
 		if len(r.rest) == 0 {
-			if r.rest, err = r.Next(); err == io.EOF {
+			if r.rest, err = r.Next(); errors.Is(err, io.EOF) {
 				return written, nil
 			}
 			continue

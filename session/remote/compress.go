@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,48 +23,56 @@ const (
 	minPackable = 1000
 	// headroom is how much faster than the line a level must consume plain bytes:
 	// text shrinks about fourfold, and the processor has other work.
-	headroom = 6
+	headroom = 5
 )
 
-// level is one effort of zstd, with the speed that it shows on this machine.
+// level is one effort of zstd.
 type level struct {
-	speed    atomic.Int64 // plain bytes a second
+	speed    float64 // plain bytes a second, on a processor whose pace is 1
 	encoders sync.Pool
 }
 
-func newLevel(effort zstd.EncoderLevel, speed int64, window int) *level {
-	l := new(level)
-	l.speed.Store(speed)
-	l.encoders.New = func() any {
-		// The links have checksums of their own.
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(effort), zstd.WithWindowSize(window),
-			zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true))
-		return encoder
-	}
-	return l
-}
-
-func (l *level) keepsUp(lineRate float64) bool { return float64(l.speed.Load()) > headroom*lineRate }
-
-// timed folds one run into the speed. Each run counts for little, and for at most
-// a halving, because a busy moment should not rule a level out for good.
-func (l *level) timed(plain int, start time.Time) {
-	if spent := time.Since(start); plain >= 64<<10 && spent > 0 {
-		old := l.speed.Load()
-		l.speed.Store(old + (max(int64(float64(plain)/spent.Seconds()), old/2)-old)/16)
-	}
+func newEncoder(effort zstd.EncoderLevel, window int) *zstd.Encoder {
+	// The links have checksums of their own.
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(effort), zstd.WithWindowSize(window),
+		zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true))
+	return encoder
 }
 
 var (
-	quick    = newLevel(zstd.SpeedFastest, 250e6, 256<<10)
-	thorough = newLevel(zstd.SpeedBetterCompression, 120e6, 256<<10)
-	deep     = newLevel(zstd.SpeedBestCompression, 30e6, deepWindow)
+	quick    = &level{250e6, sync.Pool{New: func() any { return newEncoder(zstd.SpeedFastest, BulkSize) }}}
+	thorough = &level{130e6, sync.Pool{New: func() any { return newEncoder(zstd.SpeedBetterCompression, BulkSize) }}}
+	deep     = &level{speed: 35e6}
 
 	// packers bounds the encoders in use by processors, not by bodies.
 	packers = make(chan struct{}, 2)
-	// deepTaken lends the one deep encoder, which is 36 MiB, to one body at a time.
-	deepTaken atomic.Bool
+	// slowdown is how much longer compressing takes here than the levels' speeds say,
+	// in hundredths. Whichever level is in use keeps it up to date for all.
+	slowdown atomic.Int64
 )
+
+func (l *level) keepsUp(lineRate float64) bool {
+	return l.speed > headroom*lineRate*(1+float64(slowdown.Load())/100)
+}
+
+// timed lets one run count for little, since a busy moment says little of the next.
+func (l *level) timed(plain int, start time.Time) {
+	if plain >= 64<<10 {
+		old, seen := slowdown.Load(), int64(100*time.Since(start).Seconds()*l.speed/float64(plain))-100
+		slowdown.Store(old + (min(max(seen, 0), 2*old+200)-old)/16)
+	}
+}
+
+// deepSlot lends the one deep encoder, which is 36 MiB, to one body at a time, and
+// gives the memory back when nobody has wanted it for a while.
+var deepSlot struct {
+	mu      sync.Mutex
+	encoder *zstd.Encoder
+	taken   bool
+	returns int
+}
+
+const deepLinger = 20 * time.Second
 
 // compressible judges by a sample from each end and the middle, which costs far
 // less than an attempt on data that is compressed already.
@@ -147,18 +156,38 @@ func (w *deepWriter) compress(b []byte, lineRate float64) []byte {
 }
 
 func (w *deepWriter) acquire() bool {
-	if w.encoder == nil && deepTaken.CompareAndSwap(false, true) {
-		w.encoder = deep.encoders.Get().(*zstd.Encoder)
+	deepSlot.mu.Lock()
+	defer deepSlot.mu.Unlock()
+	if w.encoder == nil && !deepSlot.taken {
+		if deepSlot.encoder == nil {
+			deepSlot.encoder = newEncoder(zstd.SpeedBestCompression, deepWindow)
+		}
+		w.encoder, deepSlot.taken = deepSlot.encoder, true
 		w.encoder.Reset(&w.blocks)
 	}
 	return w.encoder != nil
 }
 
 func (w *deepWriter) release() {
-	if w.encoder != nil {
-		deep.encoders.Put(w.encoder)
-		deepTaken.Store(false)
+	if w.encoder == nil {
+		return
 	}
+	deepSlot.mu.Lock()
+	defer deepSlot.mu.Unlock()
+	deepSlot.taken = false
+	deepSlot.returns++
+	last := deepSlot.returns
+	time.AfterFunc(deepLinger, func() {
+		deepSlot.mu.Lock()
+		idle := deepSlot.returns == last && !deepSlot.taken
+		if idle {
+			deepSlot.encoder = nil
+		}
+		deepSlot.mu.Unlock()
+		if idle {
+			debug.FreeOSMemory()
+		}
+	})
 }
 
 // deepReader undoes the deep frames of one body.

@@ -2,10 +2,9 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync/atomic"
-
-	"github.com/agentteam/agentteam/quictransport"
 )
 
 // Exchange is one request as the server reads it from one stream. Call Accepted,
@@ -20,25 +19,36 @@ type Exchange struct {
 	limit      int64
 	stopUpload context.CancelFunc
 	progress   atomic.Int64
-	settled    bool
+	streams    *Streams
+	// given is set by whoever closes the stream or passes it on, and so only once.
+	given                      atomic.Bool
+	uploads, accepted, settled bool
 
 	gather   atomic.Pointer[gather]
 	mainLane chan bool // gives whether the stream's own lane ended with a status
 }
 
 // Begin sends an assignment, and then body if there is one. The body is read on
-// another goroutine, whose last Read may outlast the exchange.
-func Begin(ctx context.Context, conn quictransport.ServerConn, envelope Envelope, body io.Reader, pacer *Pacer) (*Exchange, error) {
+// another goroutine, whose last Read may outlast the exchange. After an error the
+// daemon has not got the whole envelope, and so has run nothing.
+func Begin(ctx context.Context, streams *Streams, envelope Envelope, body io.Reader, pacer *Pacer) (*Exchange, error) {
 	envelope.HasBody = body != nil
 	opening, err := AppendFrame(make([]byte, 0, 128+len(envelope.Input)), kindEnvelope, &envelope)
 	if err != nil {
 		return nil, err
 	}
-	stream, err := conn.OpenStream(ctx, opening, envelope.HasBody)
+	stream, err := streams.take(ctx)
 	if err != nil {
 		return nil, err
 	}
-	x := &Exchange{stream: stream, limit: envelope.Limits.ResponseBody, stopUpload: func() {}}
+	if len(opening) > packetPayload { // it may have to wait for a congestion window
+		defer context.AfterFunc(ctx, func() { _ = stream.Close() })()
+	}
+	if _, err := stream.Write(opening); err != nil {
+		_ = stream.Close()
+		return nil, err
+	}
+	x := &Exchange{streams: streams, stream: stream, uploads: envelope.HasBody, limit: envelope.Limits.ResponseBody, stopUpload: func() {}}
 	x.frames = NewFrameReader((*countedStream)(x))
 	if body != nil {
 		ctx, x.stopUpload = context.WithCancel(ctx)
@@ -93,6 +103,7 @@ func (x *Exchange) expect(want Kind) ([]byte, error) {
 // here it is certain that nothing ran.
 func (x *Exchange) Accepted() error {
 	_, err := x.expect(kindAccepted)
+	x.accepted = err == nil
 	return err
 }
 
@@ -111,7 +122,7 @@ func (x *Exchange) Head() (head Head, err error) {
 	x.body = sink{frames: x.frames, left: head.Length, limit: x.limit}
 	if !head.HasBody {
 		x.body.left = 0
-		if _, err := x.body.next(); err != io.EOF {
+		if _, err := x.body.next(); !errors.Is(err, io.EOF) {
 			return head, err
 		}
 	} else if head.Striped {
@@ -127,8 +138,9 @@ func (x *Exchange) Head() (head Head, err error) {
 	return head, nil
 }
 
-// Next returns the next part of the body, valid until the next call. It returns
-// [io.EOF] only after all of it, and the daemon's word that it is whole.
+// Next returns the next part of the body, valid until the next call. The last part
+// of a known length stays valid. That part, and [io.EOF], come only after the
+// daemon's word that the body is whole.
 func (x *Exchange) Next() ([]byte, error) { return x.body.next() }
 
 // Lane returns the function that reads one more lane of x's striped body, from an
@@ -143,7 +155,9 @@ func (x *Exchange) Lane() func(lane *Exchange) {
 
 // Break interrupts the exchange. The daemon sees a broken stream.
 func (x *Exchange) Break() {
-	_ = x.stream.Close()
+	if !x.given.Swap(true) {
+		_ = x.stream.Close()
+	}
 	if g := x.gather.Load(); g != nil {
 		g.abort()
 	}
@@ -164,7 +178,10 @@ func (x *Exchange) Close() (free bool) {
 		free = <-x.mainLane
 		x.body.frames.Release()
 	}
-	_ = x.stream.Close()
+	if free && x.accepted && !x.uploads && !x.given.Swap(true) {
+		x.streams.keep(x.stream)
+	}
+	x.Break()
 	x.frames.Release()
 	return free
 }

@@ -3,6 +3,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -81,14 +82,16 @@ func (x *Executor) find(ticket Ticket) *assignment {
 	return nil
 }
 
-// Serve runs the assignment on one stream, which frames reads.
-func (x *Executor) Serve(stream quictransport.Stream, frames *FrameReader, gate Gate, pacer *Pacer) {
+// Serve runs the next assignment on a stream, which frames reads. It reports whether
+// the stream can bring another: whether this one was accepted and had no body.
+func (x *Executor) Serve(stream quictransport.Stream, frames *FrameReader, gate Gate, pacer *Pacer) (more bool) {
 	a := &assignment{frames: frames, pacer: pacer, reply: replyWriter{stream: stream, pending: borrow()}}
 	err := a.readEnvelope()
 	if err == nil {
 		err = x.admit(a, gate)
 	}
 	if err == nil {
+		more = !a.envelope.HasBody
 		if a.envelope.Lane {
 			err = x.lend(a)
 		} else {
@@ -97,6 +100,7 @@ func (x *Executor) Serve(stream quictransport.Stream, frames *FrameReader, gate 
 		gate.Leave()
 	}
 	a.reply.finish(err)
+	return more && !a.reply.broken()
 }
 
 func (x *Executor) admit(a *assignment, gate Gate) error {
@@ -180,7 +184,7 @@ func (a *assignment) requestBody(deadline *time.Timer) io.Reader {
 		chunk, err := in.next()
 		if err == nil {
 			deadline.Reset(max(a.envelope.TimeLeft, cmp.Or(a.handler.descriptor.Timeout, DefaultTimeout)))
-		} else if !IsPublic(err) && err != io.EOF {
+		} else if !IsPublic(err) && !errors.Is(err, io.EOF) {
 			err = Errorf(CodeLinkFailed, "The link broke before the whole body had arrived.")
 		}
 		return chunk, err

@@ -31,6 +31,8 @@ type Echo struct {
 	_       struct{} `cbor:",toarray"`
 	Probe   Probe
 	Arrived time.Duration
+	// Received is all that had arrived by then, headers included.
+	Received int64
 }
 
 // Pacer holds all of one sender's bulk bodies to the rate that keeps the line's
@@ -70,7 +72,9 @@ func (p *Pacer) Probe() Probe {
 }
 
 // Answer returns the echo of the other end's probe.
-func (p *Pacer) Answer(probe Probe) Echo { return Echo{Probe: probe, Arrived: p.now()} }
+func (p *Pacer) Answer(probe Probe, received int64) Echo {
+	return Echo{Probe: probe, Arrived: p.now(), Received: received}
+}
 
 // Age is the time since a probe was stamped.
 func (p *Pacer) Age(probe Probe) time.Duration { return p.now() - probe.Sent }
@@ -88,6 +92,13 @@ func (p *Pacer) Congested() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.now() < p.control.congestedUntil
+}
+
+// Jitter is the spread of the delay on the way out.
+func (p *Pacer) Jitter() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.control.gauge.jitter
 }
 
 // lineRate is the best guess of the line's bytes a second.

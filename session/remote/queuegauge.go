@@ -18,6 +18,7 @@ const (
 type queueGauge struct {
 	started    bool
 	last       Echo
+	delays     [3]time.Duration
 	floor      [2]time.Duration // the least delay in this period and the one before
 	floorSince time.Duration
 	// rises are how much the delay grew from one probe to the next while nothing
@@ -34,6 +35,7 @@ func (g *queueGauge) measure(echo Echo, now time.Duration) (time.Duration, bool)
 	g.last = echo
 	if !g.started {
 		g.started, g.floor, g.floorSince = true, [2]time.Duration{delay, delay}, now
+		g.delays = [3]time.Duration{delay, delay, delay}
 		return 0, true
 	}
 	if now-g.floorSince > floorPeriod {
@@ -48,18 +50,19 @@ func (g *queueGauge) measure(echo Echo, now time.Duration) (time.Duration, bool)
 	if echo.Arrived-last.Arrived < min(apart, probeInterval)/20 {
 		return 0, false // it was held up behind a probe that was lost and sent again
 	}
-	// One late probe is noise; a queue delays two.
-	return max(0, min(delay, last.delay())-min(g.floor[0], g.floor[1])-g.jitter), true
+	// On a busy processor many probes are late. Only a queue delays them all.
+	g.delays = [3]time.Duration{delay, g.delays[0], g.delays[1]}
+	return max(0, slices.Min(g.delays[:])-min(g.floor[0], g.floor[1])-g.jitter), true
 }
 
 // learnJitter sets aside the whole spread of the delay: packets sent close
 // together cannot pass each other, so all of them meet the worst of it.
 func (g *queueGauge) learnJitter(rise time.Duration) {
-	const kept = 24
+	const kept = 48
 	g.rises = append(g.rises[max(0, len(g.rises)-kept+1):], max(rise, 0))
-	if len(g.rises) >= kept/2 {
+	if len(g.rises) >= kept/4 {
 		sorted := slices.Sorted(slices.Values(g.rises))
-		g.jitter = min(maxJitter, 5*sorted[len(sorted)*4/5]/2)
+		g.jitter = min(maxJitter, 3*sorted[len(sorted)*4/5])
 	}
 }
 

@@ -9,10 +9,7 @@ const (
 	// fastLine, in bytes a second, is where a queue empties faster than a sleep
 	// can be timed, and the delay that we measure is the processor's.
 	fastLine = 60e6
-	slowLine = 8e3
-	// opening is how far ahead of what has been delivered a line is tried until it
-	// first queues. It is a little bolder than the carriers' own slow start.
-	opening = 2.5
+	slowLine = 16e3
 	// standingQueue, plus one write, is the aim: enough that the line never idles.
 	standingQueue = 1500 * time.Microsecond
 	// competeFor is how long pacing is off beside a sender who does not yield.
@@ -84,23 +81,24 @@ func (c *rateControl) observe(echo Echo, now time.Duration, held bool) {
 	c.recent = append(slices.DeleteFunc(c.recent, func(s sample) bool {
 		return echo.Arrived-s.Arrived > 2*feedback+4*probeInterval
 	}), sample{echo, queue})
-	if echo.Probe.Bytes == c.recent[0].Probe.Bytes {
-		c.since, c.calm = now, now // nothing flows, so nothing is learned
-		if c.capacity == 0 && c.roundTrip >= time.Millisecond && c.delivered <= fastLine {
-			c.rate = opening * c.lineRate()
-		}
-		return
-	}
 	if c.delivered = max(c.delivered, deliveryRate(c.recent[max(0, len(c.recent)-4):])); c.roundTrip < time.Millisecond || c.delivered > fastLine {
 		c.capacity, c.rate = 0, 0
 		return
 	}
+	if c.capacity == 0 {
+		// Until the line first queues, keep pace with the carriers' own slow start.
+		c.rate = max(c.lineRate(), 2*c.delivered)
+	}
+	if echo.Probe.Bytes == c.recent[0].Probe.Bytes {
+		c.since, c.calm = now, now // nothing flows, so nothing is learned
+		return
+	}
 
 	rate := c.lineRate()
-	aim := standingQueue + time.Duration(float64(quantumAt(rate))/rate*float64(time.Second))
+	aim := min(pathShift, standingQueue+time.Duration(float64(quantumAt(rate))/rate*float64(time.Second)))
 	c.estimate(queue, aim, now, feedback, held)
 	if c.capacity == 0 {
-		c.since, c.mark, c.rate = now, queue, opening*c.lineRate()
+		c.since, c.mark = now, queue
 		return
 	}
 	c.judge(queue, aim, now, feedback)
@@ -113,7 +111,8 @@ func (c *rateControl) observe(echo Echo, now time.Duration, held bool) {
 	case doubting:
 		c.rate = c.capacity / 2
 	case competing:
-		c.rate = 0
+		// Enough to leave the limit to the carriers, and no more: the excess piles up.
+		c.rate = max(c.before, 2*c.capacity)
 	}
 }
 
@@ -125,12 +124,12 @@ func (c *rateControl) estimate(queue, aim, now, feedback time.Duration, held boo
 		start--
 	}
 	standing := deliveryRate(c.recent[start:])
-	if queue > aim/4 || !held {
+	if queue > aim/2 || !held {
 		c.calm = now
 	}
 	switch {
 	case c.stance == doubting:
-	case standing > 0 && (queue > aim || c.capacity > 0 && (held || standing > c.capacity)):
+	case standing > 0 && (queue > aim || c.capacity > 0 && standing > c.capacity):
 		c.capacity = max(standing, slowLine)
 	default:
 		calm := float64(now-c.calm) / float64(feedback)
@@ -159,8 +158,7 @@ func (c *rateControl) judge(queue, aim, now, feedback time.Duration) {
 			enter(doubting)
 		}
 	case elapsed < 3*feedback:
-	case c.mark-queue > elapsed/4:
-		enter(doubting) // it drains as ours would
+	case elapsed < 2*competeFor && c.backlogged(feedback):
 	case queue < pathShift && c.mark < pathShift:
 		c.gauge.raise(queue)
 		c.capacity = max(c.capacity, c.before)
@@ -168,6 +166,14 @@ func (c *rateControl) judge(queue, aim, now, feedback time.Duration) {
 	default:
 		enter(competing)
 	}
+}
+
+// backlogged reports that more is arriving than we now send, so a queue of ours is
+// still draining somewhere.
+func (c *rateControl) backlogged(feedback time.Duration) bool {
+	last := c.recent[len(c.recent)-1]
+	first := c.recent[slices.IndexFunc(c.recent, func(s sample) bool { return last.Arrived-s.Arrived <= 2*feedback })]
+	return float64(last.Received-first.Received) >= (1.4*c.rate+2*slowLine)*(last.Arrived-first.Arrived).Seconds()
 }
 
 // deliveryRate is zero if the samples span too little time to tell.
@@ -180,5 +186,7 @@ func deliveryRate(samples []sample) float64 {
 	if span < 2*probeInterval {
 		return 0
 	}
-	return float64(last.Probe.Bytes-first.Probe.Bytes) / span.Seconds()
+	// What was written is the exact measure, unless it was dropped or is held up in
+	// the buffers of another connection.
+	return float64(min(last.Probe.Bytes-first.Probe.Bytes, last.Received-first.Received)) / span.Seconds()
 }
