@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // EventType names the field of an [Event] that is set.
 type EventType string
 
@@ -43,5 +45,7 @@ type Output struct {
 	Conversation string     `json:"conversation"`
 	Turn         string     `json:"turn"`
 	Cursor       int64      `json:"cursor" doc:"Its place in the agent's trajectory."`
+	Time         time.Time  `json:"time"`
 	Event        AgentEvent `json:"event"`
+	Cut          bool       `json:"cut,omitempty" doc:"Long text was shortened. The trajectory has the whole event, under its cursor."`
 }

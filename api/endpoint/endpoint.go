@@ -13,6 +13,10 @@ func Registry() *remote.Registry {
 	registry, err := remote.NewRegistry(
 		AgentCreate.Descriptor,
 		AgentRemove.Descriptor,
+		RuntimeTrajectoryHistory.Descriptor,
+		RuntimeTrajectoryEvent.Descriptor,
+		RuntimeUsage.Descriptor,
+		MachineRuntimes.Descriptor,
 		WorkspaceList.Descriptor,
 		WorkspaceRead.Descriptor,
 		MachineFolders.Descriptor,

@@ -22,6 +22,11 @@ func TestDescriptorMetadataAndWarmProfileMembershipArePinnedTogether(t *testing.
 		"agent.create@1": {remote.ElasticDemand, remote.NonIdempotent, false, false, ""},
 		"agent.remove@1": {remote.ElasticDemand, remote.DemandOnly, false, false, ""},
 
+		"runtime_access.trajectory_history@1": {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},
+		"runtime_access.trajectory_event@1":   {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
+		"runtime_access.usage@1":              {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
+		"machine.runtimes@1":                  {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
+
 		"workspace.list@1":  {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},
 		"workspace.read@1":  {remote.ElasticPreferred, remote.ReadOnly, true, true, remote.DefaultProfile},
 		"machine.folders@1": {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
