@@ -1,0 +1,46 @@
+//go:build unix
+
+package folder
+
+import (
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/agentteam/agentteam/api/tarstream"
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+func TestArchiveHoldsLinksAsLinksAndNothingPrivate(t *testing.T) {
+	f := shared(t, map[string]string{"dir/a": "text", "out": "->../secret", "../secret": "secret", "home/key": "secret"})
+	must(t, Hide(filepath.Join(f.Dir, "home")))
+	must(t, syscall.Mkfifo(filepath.Join(f.Dir, "fifo"), 0o600))
+	body, size, err := f.Archive(t.Context(), "")
+	must(t, err)
+	defer body.Close()
+	got, archive := map[string]string{}, tarstream.NewReader(body)
+	for header, err := archive.Next(); err != io.EOF; header, err = archive.Next() {
+		must(t, err)
+		content, _ := io.ReadAll(archive)
+		got[header.Name] = header.Linkname + string(content)
+	}
+	if !maps.Equal(got, map[string]string{"dir/": "", "dir/a": "text", "out": "../secret"}) || size != 4 {
+		t.Errorf("got %q and a size of %d", got, size)
+	}
+}
+
+func TestArchiveFailsIfAFileChangesUnderIt(t *testing.T) {
+	f := shared(t, map[string]string{"big": strings.Repeat("x", 1<<20)})
+	body, _, err := f.Archive(t.Context(), "")
+	must(t, err)
+	defer body.Close()
+	_, err = body.Read(make([]byte, 1))
+	must(t, err)
+	must(t, os.Truncate(filepath.Join(f.Dir, "big"), 2<<20))
+	_, err = io.ReadAll(body)
+	wantCode(t, f, "the archive", err, remote.CodeChanged)
+}
