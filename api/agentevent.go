@@ -117,6 +117,14 @@ type TokenUsage struct {
 	Output int64  `json:"output" doc:"Output, with reasoning."`
 }
 
+// Since returns what a running total has gained. One that fell has begun again from zero.
+func (u TokenUsage) Since(earlier TokenUsage) TokenUsage {
+	if u.Input < earlier.Input || u.Cached < earlier.Cached || u.Output < earlier.Output {
+		return u
+	}
+	return TokenUsage{Model: u.Model, Input: u.Input - earlier.Input, Cached: u.Cached - earlier.Cached, Output: u.Output - earlier.Output}
+}
+
 // TurnOutcome says how a turn ended.
 type TurnOutcome string
 

@@ -29,6 +29,14 @@ func (e Env) Get(name string) string {
 	return ""
 }
 
+// Home returns the user's home directory.
+func (e Env) Home() string {
+	if runtime.GOOS == "windows" {
+		return e.Get("USERPROFILE")
+	}
+	return e.Get("HOME")
+}
+
 // With sets variables, each given as NAME=value. Of two with one name, the later counts.
 func (e Env) With(entries ...string) Env { return append(append(Env{}, e...), entries...) }
 
@@ -45,7 +53,7 @@ func (e Env) Without(names ...string) Env {
 func (e Env) lookPath(name string) string {
 	candidates := []string{name}
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(name), "~/"); ok {
-		candidates[0] = filepath.Join(e.Get("HOME")+e.Get("USERPROFILE"), rest)
+		candidates[0] = filepath.Join(e.Home(), rest)
 	}
 	if filepath.Base(name) == name {
 		for _, dir := range filepath.SplitList(e.Get("PATH")) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/agentteam/agentteam/api"
 )
@@ -24,6 +25,7 @@ type Host struct {
 	info    Info
 	scratch string
 	process *Process
+	allowed sync.Map // commands that were allowed for the session
 }
 
 // Context ends when the process does.
@@ -77,14 +79,18 @@ func (h *Host) Alive() { h.process.heard() }
 
 // Ask gives request an ID and waits for a person, so a driver calls it off its reading
 // goroutine. If ctx or the turn ends first, or there is no turn, the decision is a
-// denial. In the mode allow_all it grants permissions itself. The answers to
-// questions come one for each.
+// denial. It grants a permission itself in the mode allow_all, and for the very command
+// that was allowed for the session. The answers to questions come one for each.
 func (h *Host) Ask(ctx context.Context, request api.AgentRequest) api.Decision {
-	if h.Mode == api.ModeAllowAll && request.Kind == api.RequestPermission {
+	command := [...]string{request.Tool, request.Command, request.Input}
+	if _, allowed := h.allowed.Load(command); request.Kind == api.RequestPermission && (allowed || h.Mode == api.ModeAllowAll) {
 		return api.Decision{Verdict: api.AllowOnce}
 	}
 	request.ID = strings.ToLower(rand.Text()[:16])
 	decision := h.process.ask(ctx, request)
+	if decision.Verdict == api.AllowSession && request.Command != "" {
+		h.allowed.Store(command, true)
+	}
 	answers := make([][]string, len(request.Questions))
 	copy(answers, decision.Answers)
 	decision.Answers = answers

@@ -43,9 +43,9 @@ func (t *turn) note(event api.AgentEvent) {
 }
 
 func (p *Process) run(t *turn, prompt string) {
-	wake := stayAwake(p.host.Program.Env, p.host.Log)
 	result := make(chan error, 1)
 	go func() { result <- p.session.Turn(t.ctx, prompt) }()
+	wake := stayAwake(p.host.Program.Env, p.host.Log)
 	err := p.watch(t, result)
 	if cause := context.Cause(t.ctx); cause != nil {
 		err = cause

@@ -1,0 +1,123 @@
+// Package claude drives Claude Code through the stream of JSON lines that its own SDK
+// uses: messages both ways, and control requests for permissions and interrupts.
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/daemon/agent"
+)
+
+type object = map[string]any
+
+// Driver is the runtime claude.
+type Driver struct{}
+
+// Info implements [agent.Driver].
+func (Driver) Info() agent.Info {
+	return agent.Info{
+		Name: "claude", Program: "claude", MinVersion: "2.1.0",
+		Install: `run "npm install -g @anthropic-ai/claude-code@latest"`, Login: `run "claude auth login"`,
+	}
+}
+
+// Login implements [agent.Driver].
+func (Driver) Login(ctx context.Context, program agent.Program) api.LoginState {
+	output, _ := program.Output(ctx, "auth", "status") // It fails when logged out.
+	switch status := strings.Join(strings.Fields(string(output)), ""); {
+	case strings.Contains(status, `"loggedIn":true`):
+		return api.LoggedIn
+	case strings.Contains(status, `"loggedIn":false`):
+		return api.LoggedOut
+	}
+	return api.LoginUnknown
+}
+
+// Open implements [agent.Driver].
+func (Driver) Open(ctx context.Context, host *agent.Host) (agent.Session, error) {
+	s := newSession(host)
+	command, err := s.command()
+	if err != nil {
+		return nil, err
+	}
+	if s.child, err = host.Spawn(command); err != nil {
+		return nil, err
+	}
+	if err = s.control(ctx, object{"subtype": "initialize"}); err != nil {
+		// It gives its reason for not starting as the result of a turn.
+		if refusal := s.earlyFailure(); refusal != nil && host.Resume != "" {
+			return nil, host.ResumeFailed(refusal)
+		}
+		return nil, err
+	}
+	return s, nil
+}
+
+// permissionMode has no bypassPermissions, which root is refused: in the mode allow_all
+// the host says yes to each request.
+func permissionMode(mode api.Mode) string {
+	switch mode {
+	case api.ModePlan:
+		return "plan"
+	case api.ModeAcceptEdits, api.ModeAllowAll:
+		return "acceptEdits"
+	}
+	return "default"
+}
+
+func (s *session) command() (agent.Command, error) {
+	host := s.host
+	command := agent.Command{OnLine: s.onLine, Env: host.Program.Env.Without("CLAUDECODE"), Args: []string{
+		"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--include-partial-messages",
+		"--replay-user-messages", "--permission-prompt-tool", "stdio", "--permission-mode", permissionMode(host.Mode),
+	}}
+	if s.id = host.Resume; s.id != "" {
+		command.Args = append(command.Args, "--resume", s.id)
+	} else {
+		s.id = uuid.NewString()
+		command.Args = append(command.Args, "--session-id", s.id)
+	}
+	if host.Model != "" {
+		command.Args = append(command.Args, "--model", host.Model)
+	}
+	if file := untrustedSettings(host); file != "" {
+		// An added directory gives its instructions and skills, and nothing that runs.
+		command.Args = append(command.Args, "--setting-sources", "user", "--add-dir", ".")
+		command.Env = command.Env.With("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1")
+		s.notice = "The folder's " + file + ` is not loaded, because Claude Code has not been told to trust the folder. To load it, run "claude" there once and accept, then restart the agent.`
+	}
+
+	servers, allowed := object{}, []string{}
+	for _, server := range host.MCP {
+		entry := object{"type": "http", "url": server.URL, "alwaysLoad": true}
+		if len(server.Headers) > 0 {
+			entry["headers"] = server.Headers
+		}
+		servers[server.Name], allowed = entry, append(allowed, "mcp__"+server.Name)
+	}
+	settings := object{"permissions": object{"allow": allowed}}
+	if p := host.Provider; p != nil {
+		if p.API != agent.AnthropicMessages {
+			return command, host.WrongAPI(agent.AnthropicMessages)
+		}
+		// As a setting it wins over the owner's settings, which win over the environment.
+		settings["env"] = object{
+			"ANTHROPIC_BASE_URL": p.URL, "ANTHROPIC_API_KEY": p.Key, "ANTHROPIC_AUTH_TOKEN": p.Key,
+			"CLAUDE_CODE_USE_BEDROCK": "", "CLAUDE_CODE_USE_VERTEX": "", "CLAUDE_CODE_USE_FOUNDRY": "",
+		}
+	}
+	settingsText, _ := json.Marshal(settings)
+	serversText, _ := json.Marshal(object{"mcpServers": servers})
+	var errs error
+	for flag, data := range map[string][]byte{"settings": settingsText, "mcp-config": serversText, "append-system-prompt-file": []byte(host.Instructions)} {
+		path, err := host.WriteFile(flag+".json", data)
+		command.Args, errs = append(command.Args, "--"+flag, path), errors.Join(errs, err)
+	}
+	return command, errs
+}

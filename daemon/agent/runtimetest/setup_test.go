@@ -1,0 +1,120 @@
+//go:build e2e
+
+package runtimetest
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/daemon/agent"
+	"github.com/agentteam/agentteam/daemon/agent/modeltest"
+)
+
+// commandLines are those of all processes that work in the agent's folder.
+func (r *rig) commandLines() (lines []string) {
+	all, _ := process.Processes()
+	for _, p := range all {
+		if dir, _ := p.Cwd(); dir == r.launch.Dir {
+			line, _ := p.Cmdline()
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func TestOwnersSetupPlusOursAndNothingInArguments(t *testing.T) {
+	each(t, func(r *rig) {
+		home, told := r.env.Home(), []string{"Our instructions,", "in two lines."}
+		steps, want := []modeltest.Step{modeltest.Use("ours", object{})}, []string{"ours was here"}
+		if r.Instructions != "" {
+			Append(r, filepath.Join(home, r.Instructions), "The owner likes tabs.\n")
+			told = append(told, "The owner likes tabs.")
+		}
+		if r.Skills != "" {
+			Append(r, filepath.Join(home, r.Skills, "juggle/SKILL.md"), "---\nname: juggle\ndescription: Keeps three balls up.\n---\nThrow and catch.\n")
+			told = append(told, "Keeps three balls up.")
+		}
+		if r.AddMCP != nil {
+			r.AddMCP(r, home, r.serveMCP("theirs", ""))
+			steps, want = append(steps, modeltest.Use("theirs", object{})), append(want, "theirs was here")
+		}
+		r.launch.Instructions = "Our instructions,\nin two lines."
+		r.launch.MCP = []agent.MCPServer{{Name: "agentteam", URL: r.serveMCP("ours", "Bearer hush"), Headers: map[string]string{"Authorization": "Bearer hush"}}}
+		r.start()
+		p := r.turn(r.allows(), steps...)
+		for _, text := range append(told, want...) {
+			if !p.told(text) {
+				r.Errorf("the model was not told %q", text)
+			}
+		}
+		if len(p.results) != len(want) || !strings.Contains(p.results[0].Output, want[0]) {
+			r.Errorf("results are %+v", p.results)
+		}
+		if len(p.requests) != len(want)-1 {
+			r.Errorf("only the owner's server needs permission, but the requests are %+v", p.requests)
+		}
+		lines := r.commandLines()
+		for _, secret := range []string{"hush", "Our instructions", "cue-", modeltest.Key} {
+			if len(lines) == 0 || strings.Contains(strings.Join(lines, "\n"), secret) {
+				r.Errorf("looking for %q in the command lines %q", secret, lines)
+			}
+		}
+	})
+}
+
+func TestProviderFromProfile(t *testing.T) {
+	each(t, func(r *rig) {
+		r.model = modeltest.Start(r) // not the one in the owner's settings
+		provider := agent.Provider{Name: "local", API: r.API, URL: r.model.URL + "/v1", KeyEnv: "LOCAL_KEY"}
+		if r.API == agent.AnthropicMessages {
+			provider.URL = r.model.URL
+		}
+		r.env = r.env.With("LOCAL_KEY=local-secret")
+		r.settings.Providers, r.launch.Model = []agent.Provider{provider}, "local/other"
+		r.start()
+		p := r.turn(r.unasked(), modeltest.Say("From elsewhere."))
+		if p.text != "From elsewhere." || p.sent[0].Model != "other" || p.sent[0].Key != "local-secret" {
+			r.Errorf("the reply is %q", p.text)
+		}
+		if lines := strings.Join(r.commandLines(), "\n"); strings.Contains(lines, "local-secret") {
+			r.Errorf("the key is in %q", lines)
+		}
+	})
+}
+
+func TestStoppedRuntimeLeavesNoGrandchild(t *testing.T) {
+	each(t, func(r *rig) {
+		r.launch.Mode = api.ModeAllowAll
+		r.start()
+		r.turn(r.unasked(), modeltest.Shell("setsid sleep 300 >/dev/null 2>&1 </dev/null & sleep 0.2"))
+		if lines := r.commandLines(); !strings.Contains(strings.Join(lines, "\n"), "sleep 300") {
+			r.Fatalf("there is no grandchild among %q", lines)
+		}
+		r.process.Stop()
+		if lines := r.commandLines(); len(lines) > 0 {
+			r.Errorf("these live on: %q", lines)
+		}
+	})
+}
+
+func TestDetection(t *testing.T) {
+	each(t, func(r *rig) {
+		found := r.runtimes().Detect(r.Context())[0]
+		if found.Code != "" || found.Path == "" || found.Version == "" {
+			r.Errorf("found %+v", found)
+		}
+	})
+}
+
+func TestLoggedOutIsDetected(t *testing.T) {
+	each(t, func(r *rig) {
+		r.env = r.env.Without("ANTHROPIC_API_KEY").With("HOME=" + r.TempDir())
+		if found := r.runtimes().Detect(r.Context())[0]; found.Login != api.LoggedOut || found.Code != api.CodeLoginRequired {
+			r.Errorf("found %+v", found)
+		}
+	}, "claude", "codex")
+}
