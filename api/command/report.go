@@ -3,7 +3,7 @@ package command
 import "github.com/agentteam/agentteam/api"
 
 // ReportWindow is how many records a daemon may send beyond the last that
-// [Stored] has covered. The server ends a link that sends more.
+// [Stored] has covered. More would hold up [Live] while the server writes.
 const ReportWindow = 256
 
 // Position is a place in a daemon's outbox for one server. As [Stored] it covers
@@ -20,7 +20,10 @@ type Position struct {
 // server acknowledges and drops a record of a turn that has ended or is unknown.
 type Record struct {
 	Position
-	Turn string
+	// After is the Seq of the record before this one, or 0 if [Stored] has covered
+	// that. The server ignores a record that overtook its elders on a new link.
+	After int64
+	Turn  string
 
 	Started *Started `cbor:",omitempty"`
 	Reply   *Reply   `cbor:",omitempty"`
