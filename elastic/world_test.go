@@ -103,7 +103,6 @@ type world struct {
 	reader   *sdkmetric.ManualReader
 	spans    *tracetest.SpanRecorder
 	stop     func()
-	rivals   chan qt.ServerConn
 
 	runs, cancelled, openBodies atomic.Int32
 	version                     atomic.Int32
@@ -133,7 +132,6 @@ func onEveryCarrier(t *testing.T, s setup, test func(*world)) {
 
 func newWorld(t *testing.T, s setup, line *transporttest.Line) *world {
 	w := &world{T: t, setup: s, line: line, site: transporttest.NewSite(t, line), reader: sdkmetric.NewManualReader(), spans: tracetest.NewSpanRecorder()}
-	w.rivals = make(chan qt.ServerConn, 1)
 	tracer := sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(w.spans))
 	w.sessions = session.NewServer(session.ServerConfig{Authenticate: func(context.Context, string) (session.Peer, error) {
 		return session.Peer{Workspace: "workspace-0815", Machine: machineID}, nil
@@ -153,10 +151,6 @@ func newWorld(t *testing.T, s setup, line *transporttest.Line) *world {
 		Meter: sdkmetric.NewMeterProvider(sdkmetric.WithReader(w.reader)), Tracer: tracer,
 	}))
 	w.site.Start(w.sessions.Accept, func(offer *qt.Offer) {
-		if offer.Bearer == "rival" {
-			w.rivals <- must(offer.Accept(nil))
-			return
-		}
 		if s.offer != nil {
 			s.offer(offer)
 		}

@@ -54,7 +54,7 @@ func openReverse(carrier Carrier, p *pipe) (ServerConn, error) {
 		DisableCompression: true,
 		DialContext:        func(context.Context, string, string) (net.Conn, error) { return p, nil },
 	}
-	transport.Protocols, transport.HTTP2 = reverseHTTP2(256 << 10)
+	transport.Protocols, transport.HTTP2 = reverseHTTP2(512 << 10)
 	client, err := transport.NewClientConn(p.ctx, streamURL.Scheme, streamURL.Host)
 	if err != nil {
 		_ = p.Close()

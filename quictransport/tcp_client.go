@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"sync"
 	"time"
 )
 
@@ -56,7 +55,7 @@ func (d *Dialer) connectTCP(ctx context.Context, way way, path string) (*handsha
 		if err != nil {
 			return nil, err
 		}
-		socket = &tcpSocket{Conn: conn}
+		socket = &tcpSocket{Conn: conn, out: gatherer{to: conn}}
 		socket.ctx, socket.end = context.WithCancel(context.Background())
 		return socket, nil
 	})
@@ -85,50 +84,17 @@ func (d *Dialer) connectTCP(ctx context.Context, way way, path string) (*handsha
 	}}, nil
 }
 
-// tcpSocket lies under TLS. It can gather many small records
-// into one system call.
+// tcpSocket lies under TLS.
 type tcpSocket struct {
 	net.Conn
+	out gatherer
 	ctx context.Context // ends when the socket is closed
 	end context.CancelFunc
-
-	mu       sync.Mutex
-	gathered *[]byte // nil unless gather is running
 }
 
-var gatherBuffers = sync.Pool{New: func() any { return new([]byte) }}
+func (s *tcpSocket) Write(p []byte) (int, error) { return s.out.Write(p) }
 
 func (s *tcpSocket) Close() error {
 	s.end()
 	return s.Conn.Close()
-}
-
-func (s *tcpSocket) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.gathered == nil {
-		return s.Conn.Write(p)
-	}
-	*s.gathered = append(*s.gathered, p...)
-	return len(p), nil
-}
-
-// gather sends as one all that write writes. Calls must not overlap.
-func (s *tcpSocket) gather(write func() error) error {
-	buffer := gatherBuffers.Get().(*[]byte)
-	defer gatherBuffers.Put(buffer)
-	*buffer = (*buffer)[:0]
-	s.mu.Lock()
-	s.gathered = buffer
-	s.mu.Unlock()
-
-	err := write()
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.gathered = nil
-	if err == nil {
-		_, err = s.Conn.Write(*buffer)
-	}
-	return err
 }

@@ -2,6 +2,7 @@ package quictransport
 
 import (
 	"context"
+	"io"
 	"net/http"
 
 	"github.com/coder/websocket"
@@ -17,10 +18,11 @@ func (s *Server) acceptWebSocket(w http.ResponseWriter, r *http.Request) (Server
 }
 
 func dialWebSocket(client *http.ClientConn, socket *tcpSocket, url string, hello Hello) (*pipe, []byte, error) {
+	upgraded := &upgradedConn{client: client}
 	ws, response, err := websocket.Dial(context.Background(), url, &websocket.DialOptions{ //nolint:bodyclose // Dial takes over the body
 		HTTPHeader: hello.header(),
 		HTTPClient: &http.Client{
-			Transport:     client,
+			Transport:     upgraded,
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 	})
@@ -35,12 +37,33 @@ func dialWebSocket(client *http.ClientConn, socket *tcpSocket, url string, hello
 		return nil, nil, err
 	}
 	stream := websocket.NetConn(context.Background(), ws, websocket.MessageBinary)
-	// The library masks a client's message in steps of 4 KiB and writes each.
+	// The library masks a client's message in steps of 4 KiB and writes each. Gathered
+	// above TLS they make full records, and gathered below it one system call.
 	gathering := writerFunc(func(p []byte) (int, error) {
-		return len(p), socket.gather(func() error { return ws.Write(context.Background(), websocket.MessageBinary, p) })
+		return len(p), socket.out.gather(func() error {
+			return upgraded.gather(func() error { return ws.Write(context.Background(), websocket.MessageBinary, p) })
+		})
 	})
 	return newPipe(context.Background(), stream, gathering, func() {
 		_ = socket.Close()
 		_ = ws.CloseNow()
 	}), answer, nil
+}
+
+// upgradedConn puts a gatherer between the WebSocket and its connection.
+type upgradedConn struct {
+	client *http.ClientConn
+	io.ReadCloser
+	gatherer
+}
+
+func (u *upgradedConn) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := u.client.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if conn, ok := response.Body.(io.ReadWriteCloser); ok {
+		u.ReadCloser, u.to, response.Body = conn, conn, u
+	}
+	return response, nil
 }

@@ -19,6 +19,7 @@ const (
 	maxPause   = 2 * time.Minute
 	// lastingPause is the least after a failure that only a person can mend.
 	lastingPause = 10 * time.Second
+	portalPause  = 30 * time.Second
 	// steadyAfter is the age at which a link counts as having worked.
 	steadyAfter = 20 * time.Second
 
@@ -142,6 +143,9 @@ func (o *outage) pause(err error) time.Duration {
 	o.attempts++
 	age := time.Since(o.since)
 	switch {
+	case kindOf(err) == string(quictransport.CauseUntrusted), kindOf(err) == string(quictransport.CauseNotAgentTeam):
+		// This may be a captive portal, and nothing tells us when the person signs in.
+		return jittered(min(max(age/2, lastingPause), portalPause))
 	case lasting(err):
 		return jittered(min(max(age/2, lastingPause), maxPause))
 	case o.attempts == 1:

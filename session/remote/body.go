@@ -10,10 +10,10 @@ import (
 
 const (
 	// BulkSize is the size over which a body yields to other traffic.
-	BulkSize  = 256 << 10
-	chunkSize = 128 << 10
-	// firstChunk is small, and each next one twice as large, to get the line going.
+	BulkSize   = 256 << 10
+	chunkSize  = 128 << 10
 	firstChunk = 16 << 10
+	maxChunk   = 500 << 10
 	// fillTime is how long a chunk gathers from a source that trickles.
 	fillTime = 20 * time.Millisecond
 )
@@ -30,6 +30,17 @@ type source struct {
 	left  int64 // or UnknownSize
 	limit int64 // zero for none
 	sent  int64
+}
+
+// nextSize starts small, to get the line going. On a fast line it grows further, as
+// each chunk is handed between goroutines, but only for a reader that has kept up:
+// one that stalls holds its chunks.
+func (s *source) nextSize(lineRate float64) int {
+	size := min(firstChunk+s.sent, chunkSize)
+	if lineRate > fastLine {
+		size = max(size, min(s.sent/64, maxChunk))
+	}
+	return int(size)
 }
 
 // appendChunk appends a data frame of up to n bytes, if there are any. It returns
@@ -89,12 +100,13 @@ func (s *source) flow(ctx context.Context, pacer *Pacer) *outflow {
 		defer close(o.ended)
 		var compressor deepWriter
 		defer compressor.release()
-		for size := firstChunk; o.err == nil; size = min(2*size, chunkSize) {
+		for o.err == nil {
+			rate := pacer.lineRate()
 			frame := borrow()
-			if *frame, o.err = s.appendChunk(*frame, size); len(*frame) == 0 {
+			if *frame, o.err = s.appendChunk(*frame, s.nextSize(rate)); len(*frame) == 0 {
 				continue
 			}
-			*frame = compressor.compress(*frame, pacer.lineRate())
+			*frame = compressor.compress(*frame, rate)
 			select {
 			case o.frames <- frame:
 			case <-ctx.Done():

@@ -21,14 +21,14 @@ const (
 	deepWindow = 2 << 20
 	// minPackable is about where compression starts to save a packet.
 	minPackable = 1000
-	// headroom is how much faster than the line a level must consume plain bytes:
-	// text shrinks about fourfold, and the processor has other work.
-	headroom = 5
 )
 
 // level is one effort of zstd.
 type level struct {
-	speed    float64 // plain bytes a second, on a processor whose pace is 1
+	speed float64 // plain bytes a second, on a quick processor
+	// headroom is how much faster than the line it must be to beat the level below,
+	// which for text already moves about four plain bytes with each that it sends.
+	headroom float64
 	encoders sync.Pool
 }
 
@@ -40,9 +40,9 @@ func newEncoder(effort zstd.EncoderLevel, window int) *zstd.Encoder {
 }
 
 var (
-	quick    = &level{250e6, sync.Pool{New: func() any { return newEncoder(zstd.SpeedFastest, BulkSize) }}}
-	thorough = &level{130e6, sync.Pool{New: func() any { return newEncoder(zstd.SpeedBetterCompression, BulkSize) }}}
-	deep     = &level{speed: 35e6}
+	quick    = &level{250e6, 1.5, sync.Pool{New: func() any { return newEncoder(zstd.SpeedFastest, BulkSize) }}}
+	thorough = &level{130e6, 4, sync.Pool{New: func() any { return newEncoder(zstd.SpeedBetterCompression, BulkSize) }}}
+	deep     = &level{speed: 35e6, headroom: 6}
 
 	// packers bounds the encoders in use by processors, not by bodies.
 	packers = make(chan struct{}, 2)
@@ -52,7 +52,7 @@ var (
 )
 
 func (l *level) keepsUp(lineRate float64) bool {
-	return l.speed > headroom*lineRate*(1+float64(slowdown.Load())/100)
+	return l.speed > l.headroom*lineRate*(1+float64(slowdown.Load())/100)
 }
 
 // timed lets one run count for little, since a busy moment says little of the next.

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// floorPeriod is half of how long the least delay is remembered. Forgetting
-	// lets the gauge follow a drifting clock and a longer path.
+	// floorPeriod is how long the delay must stay high before that is the new least.
+	// Forgetting lets the gauge follow a much longer path.
 	floorPeriod = 10 * time.Second
 	maxJitter   = 30 * time.Millisecond
 )
@@ -19,7 +19,8 @@ type queueGauge struct {
 	started    bool
 	last       Echo
 	delays     [3]time.Duration
-	floor      [2]time.Duration // the least delay in this period and the one before
+	floor      time.Duration // the delay with no queue
+	least      time.Duration // the least delay since floorSince
 	floorSince time.Duration
 	// rises are how much the delay grew from one probe to the next while nothing
 	// else was sent. They show jitter, but not a queue, which only drains then.
@@ -34,14 +35,15 @@ func (g *queueGauge) measure(echo Echo, now time.Duration) (time.Duration, bool)
 	last, delay := g.last, echo.delay()
 	g.last = echo
 	if !g.started {
-		g.started, g.floor, g.floorSince = true, [2]time.Duration{delay, delay}, now
+		g.started, g.floor, g.least, g.floorSince = true, delay, delay, now
 		g.delays = [3]time.Duration{delay, delay, delay}
 		return 0, true
 	}
+	g.floor, g.least = min(g.floor, delay), min(g.least, delay)
 	if now-g.floorSince > floorPeriod {
-		g.floor, g.floorSince = [2]time.Duration{delay, g.floor[0]}, now
+		// The margin is the queue that we keep on purpose, which must not creep in.
+		g.floor, g.least, g.floorSince = max(g.floor, g.least-g.jitter-2*standingQueue), delay, now
 	}
-	g.floor[0] = min(g.floor[0], delay)
 
 	apart := echo.Probe.Sent - last.Probe.Sent
 	if echo.Probe.Bytes == last.Probe.Bytes && apart > 2*probeInterval && apart < 5*probeInterval {
@@ -52,7 +54,7 @@ func (g *queueGauge) measure(echo Echo, now time.Duration) (time.Duration, bool)
 	}
 	// On a busy processor many probes are late. Only a queue delays them all.
 	g.delays = [3]time.Duration{delay, g.delays[0], g.delays[1]}
-	return max(0, slices.Min(g.delays[:])-min(g.floor[0], g.floor[1])-g.jitter), true
+	return max(0, slices.Min(g.delays[:])-g.floor-g.jitter), true
 }
 
 // learnJitter sets aside the whole spread of the delay: packets sent close
@@ -67,7 +69,4 @@ func (g *queueGauge) learnJitter(rise time.Duration) {
 }
 
 // raise declares that so much of the delay is no queue.
-func (g *queueGauge) raise(by time.Duration) {
-	floor := min(g.floor[0], g.floor[1]) + by
-	g.floor = [2]time.Duration{floor, floor}
-}
+func (g *queueGauge) raise(by time.Duration) { g.floor += by }

@@ -102,12 +102,12 @@ func (c *rateControl) observe(echo Echo, now time.Duration, held bool) {
 		return
 	}
 	c.judge(queue, aim, now, feedback)
-	if now%(20*feedback+time.Second) < 2*feedback {
-		aim = 0 // an empty queue now and then keeps the gauge's zero true
-	}
 	switch c.stance {
 	case yielding:
 		c.rate = c.capacity * max(0.5, 1+float64(aim-queue)/float64(2*feedback))
+		if now%(30*feedback+time.Second) < feedback {
+			c.rate *= 0.85 // an empty queue now and then keeps the gauge's zero true
+		}
 	case doubting:
 		c.rate = c.capacity / 2
 	case competing:
@@ -124,16 +124,20 @@ func (c *rateControl) estimate(queue, aim, now, feedback time.Duration, held boo
 		start--
 	}
 	standing := deliveryRate(c.recent[start:])
+	// Jitter blurs the times of arrival and hides a young queue, so it calls for more
+	// time before the rate goes up.
+	patience := feedback + 5*c.gauge.jitter
+	sure := standing > 0 && c.recent[len(c.recent)-1].Arrived-c.recent[start].Arrived > patience/2
 	if queue > aim/2 || !held {
 		c.calm = now
 	}
 	switch {
 	case c.stance == doubting:
-	case standing > 0 && (queue > aim || c.capacity > 0 && standing > c.capacity):
+	case standing > 0 && queue > aim && (c.capacity == 0 || standing < c.capacity), sure && c.capacity > 0 && standing > c.capacity:
 		c.capacity = max(standing, slowLine)
 	default:
-		calm := float64(now-c.calm) / float64(feedback)
-		c.capacity *= 1 + min(0.5, 0.01*calm*calm)*float64(probeInterval)/float64(feedback)
+		calm := float64(now-c.calm) / float64(patience)
+		c.capacity *= 1 + min(0.5, 0.01*calm*calm)*float64(probeInterval)/float64(patience)
 	}
 }
 
@@ -148,13 +152,13 @@ func (c *rateControl) judge(queue, aim, now, feedback time.Duration) {
 			c.before = c.capacity
 			enter(doubting)
 		}
-	case queue <= aim+aim/2:
+	case queue <= aim:
 		if c.stance == yielding {
 			c.before = c.capacity
 		}
 		enter(yielding)
 	case c.stance == yielding:
-		if elapsed > 6*feedback {
+		if elapsed > 6*feedback && (queue > 2*aim || c.capacity < 0.9*c.before) {
 			enter(doubting)
 		}
 	case elapsed < 3*feedback:
