@@ -67,3 +67,13 @@ type Halt struct {
 	Turns   []Turn `json:"turns" nullable:"false" doc:"Those that it ends, as they were when it was asked for."`
 	Waiting bool   `json:"waiting,omitempty" doc:"The machine is offline, and will act when it is back."`
 }
+
+// Runtimes are the agent programs that a machine knows of, installed or not.
+type Runtimes struct {
+	Runtimes []Runtime `json:"runtimes" nullable:"false"`
+}
+
+// Usage is a report of model tokens, by day, then agent, then model.
+type Usage struct {
+	Usage []DailyUsage `json:"usage" nullable:"false"`
+}

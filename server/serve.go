@@ -73,12 +73,14 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 // links are requests themselves, so web.Shutdown can end only after them.
 func (s *Server) shutDown(web *http.Server) {
 	ctx, giveUp := context.WithCancel(context.Background())
+	s.chat.EndStreams()
 	drained := inBackground(s.running.Lock)
 	flushed := inBackground(func() { _ = web.Shutdown(ctx) })
 	if !endsWithin(drained, drainLimit) {
 		s.config.Logger.Warn("cutting off requests that are still running", "waited", drainLimit)
 	}
 	s.hub.Close()
+	s.chat.Wait()
 	endsWithin(flushed, flushLimit)
 	giveUp()
 	_ = web.Close()

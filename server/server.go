@@ -5,6 +5,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/agentteam/agentteam/server/certs"
+	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/httpapi"
 	"github.com/agentteam/agentteam/server/hub"
 	"github.com/agentteam/agentteam/server/store"
@@ -35,6 +37,8 @@ type Config struct {
 	LocalListen string
 	// URL is where machines reach the server. Empty means a guess from Listen.
 	URL string
+	// Blobs is the directory for attachments. Empty means "blobs" in the data directory.
+	Blobs string
 
 	// CertFile and KeyFile, or ACME, give browsers a certificate that they trust.
 	CertFile, KeyFile string
@@ -57,6 +61,7 @@ type Server struct {
 	tls     *tls.Config
 	acme    *certs.ACME
 	hub     *hub.Hub
+	chat    *chat.Service
 	api     http.Handler
 	// running is held for reading by each API request, and taken by the shutdown.
 	running sync.RWMutex
@@ -93,15 +98,19 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 	if err := data.store.Set(ctx, store.PublicURL, s.URL()); err != nil {
 		return err
 	}
+	s.chat, err = chat.New(ctx, chat.Config{Store: data.store, Blobs: cmp.Or(config.Blobs, filepath.Join(data.dir, "blobs")), Logger: config.Logger})
+	if err != nil {
+		return err
+	}
 	s.hub, err = hub.New(ctx, hub.Config{
-		Store: data.store, Auth: data.auth, Identity: data.identity, Node: "main",
+		Store: data.store, Auth: data.auth, Identity: data.identity, Node: "main", Listener: s.chat,
 		Meter: config.Meter, Tracer: config.Tracer, Logger: config.Logger,
 	})
 	if err != nil {
 		return err
 	}
 	s.api = httpapi.New(httpapi.Config{
-		Auth: data.auth, Hub: s.hub, Version: config.Version,
+		Auth: data.auth, Hub: s.hub, Chat: s.chat, Version: config.Version,
 		Metrics: config.Metrics, Tracer: config.Tracer, Logger: config.Logger,
 	})
 	return nil

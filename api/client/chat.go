@@ -92,7 +92,7 @@ func (c *Client) Resend(ctx context.Context, id string) (api.Sent, error) {
 // Attach uploads a file, for a message of that conversation to name.
 func (c *Client) Attach(ctx context.Context, conversation, name string, content io.Reader) (api.Attachment, error) {
 	route := c.inWorkspace("conversations", conversation, "attachments") + queryOf("name", name)
-	return decode[api.Attachment](c.send(ctx, http.MethodPost, route, content)) //nolint:bodyclose // decode closes it
+	return decode[api.Attachment](c.send(ctx, http.MethodPost, route, content, [2]string{"Content-Type", "application/octet-stream"})) //nolint:bodyclose // decode closes it
 }
 
 // OpenAttachment starts reading an attachment.

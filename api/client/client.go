@@ -63,9 +63,6 @@ func (c *Client) send(ctx context.Context, method, route string, body io.Reader,
 	if err != nil {
 		return nil, err
 	}
-	for _, field := range header {
-		req.Header.Set(field[0], field[1])
-	}
 	if c.token != "" {
 		req.Header.Set("Authorization", "Bearer "+c.token)
 	}
@@ -74,6 +71,9 @@ func (c *Client) send(ctx context.Context, method, route string, body io.Reader,
 	}
 	if _, ok := body.(archiveBody); ok {
 		req.Header.Set("Content-Type", tarstream.MediaType)
+	}
+	for _, field := range header {
+		req.Header.Set(field[0], field[1])
 	}
 	resp, err := c.http.Do(req)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {

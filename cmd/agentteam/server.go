@@ -52,6 +52,7 @@ func serverCommand() *cobra.Command {
 	flags.StringVar(&config.URL, "url", "", "`URL` at which machines reach the server (default from --listen)")
 	flags.StringVar(&config.LocalListen, "local-listen", "", "loopback `HOST:PORT` for the same API as plain HTTP, for scripts and reverse proxies")
 	flags.StringVar(&config.UDPListen, "udp-listen", "", "`HOST:PORT` for UDP alone, if a reverse proxy has the public TCP port")
+	flags.StringVar(&config.Blobs, "blobs", "", "`DIR` for attachments (default blobs in --data)")
 	flags.StringVar(&config.CertFile, "tls-cert", "", "PEM `FILE` with a certificate chain for browsers; reloaded when it changes")
 	flags.StringVar(&config.KeyFile, "tls-key", "", "PEM `FILE` with that certificate's key")
 	flags.BoolVar(&useACME, "acme", false, "get a certificate for the host of --url, and accept the authority's terms")

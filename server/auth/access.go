@@ -13,11 +13,18 @@ type machineQuery struct{ userID, workspace, machine string }
 
 // Workspace finds a workspace that the user is a member of.
 func (a *Authority) Workspace(ctx context.Context, user store.User, ref string) (store.Workspace, error) {
+	if user.ID == "" {
+		return store.Workspace{}, ErrAgent
+	}
 	workspace, err := a.store.WorkspaceOf(ctx, user.ID, searchable(ref))
 	if errors.Is(err, store.ErrNotFound) {
-		err = remote.Errorf(api.CodeNotFound, "You are in no workspace %.80q. A new server has one, named %q.", ref, api.DefaultWorkspace)
+		err = noWorkspace(ref)
 	}
 	return workspace, err
+}
+
+func noWorkspace(ref string) error {
+	return remote.Errorf(api.CodeNotFound, "You are in no workspace %.80q. A new server has one, named %q.", ref, api.DefaultWorkspace)
 }
 
 // Machines lists the machines that a user may reach in a workspace.

@@ -1,7 +1,7 @@
 // Package auth decides who a caller is and what they may reach.
 //
-// It makes every secret (API tokens, invites, machine keys) and gives the store
-// only their hashes. A refusal is a *remote.Error that may be shown to the caller.
+// It makes every secret (API tokens, invites, machine keys, agents' tokens) and gives
+// the store only their hashes. A refusal is a *remote.Error that may be shown to the caller.
 package auth
 
 import (
@@ -10,6 +10,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"strings"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/server/store"
@@ -21,6 +22,7 @@ const (
 	tokenPrefix  = "att_"
 	invitePrefix = "ati_"
 	keyPrefix    = "atm_"
+	agentPrefix  = "ata_"
 )
 
 var errUnknownToken = remote.Errorf(api.CodeUnauthenticated,
@@ -28,7 +30,9 @@ var errUnknownToken = remote.Errorf(api.CodeUnauthenticated,
 
 // Caller is who an API request acts for.
 type Caller struct {
-	User store.User
+	// User is empty if Agent is set, so an agent has none of its owner's rights.
+	User  store.User
+	Agent *Actor
 	// Service is true if a program holds the token, so that no person waits for the answer.
 	Service bool
 }
@@ -53,6 +57,9 @@ func (a *Authority) IssueToken(ctx context.Context, user store.User, kind store.
 func (a *Authority) Authenticate(ctx context.Context, token string) (Caller, error) {
 	sum := digestOf(token)
 	return a.callers.get(sum, func() (Caller, error) {
+		if strings.HasPrefix(token, agentPrefix) {
+			return a.authenticateAgent(ctx, sum)
+		}
 		user, kind, err := a.store.Token(ctx, sum.String())
 		if errors.Is(err, store.ErrNotFound) {
 			return Caller{}, errUnknownToken

@@ -14,6 +14,15 @@ import (
 // A name is typed in MACHINE:FOLDER and stands in URLs, so it needs no quoting in either.
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
 
+// CheckName refuses what cannot be the name of a machine, an agent or a channel.
+func CheckName(what, name string) error {
+	if !validName.MatchString(name) {
+		return remote.Errorf(api.CodeBadName,
+			`%.80q cannot name %s. Use up to 63 ASCII letters, digits, ".", "_" and "-", and start with a letter or digit.`, name, what)
+	}
+	return nil
+}
+
 const askAgain = `Make a new one on the server with "agentteam server invite".`
 
 // Invite makes a token with which one machine can become the user's.
@@ -28,9 +37,8 @@ func (a *Authority) Invite(ctx context.Context, user store.User, workspaceRef st
 
 // Enrol trades an invite for a machine and its key.
 func (a *Authority) Enrol(ctx context.Context, invite, name string) (api.Enrolment, error) {
-	if !validName.MatchString(name) {
-		return api.Enrolment{}, remote.Errorf(api.CodeBadName,
-			`%.80q cannot name a machine. Use up to 63 ASCII letters, digits, ".", "_" and "-", and start with a letter or digit.`, name)
+	if err := CheckName("a machine", name); err != nil {
+		return api.Enrolment{}, err
 	}
 	key, keyHash := newSecret(keyPrefix)
 	machine, err := a.store.Enrol(ctx, digestOf(invite).String(), name, keyHash)

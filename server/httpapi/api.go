@@ -18,6 +18,7 @@ import (
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/server/auth"
+	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/hub"
 	"github.com/agentteam/agentteam/session/remote"
 )
@@ -26,7 +27,7 @@ const (
 	healthPath   = "/healthz"
 	openAPIPath  = api.Prefix + "/openapi"
 	enrolPath    = api.Prefix + "/enrolments"
-	machinesPath = api.Prefix + "/workspaces/{workspace}/machines"
+	machinesPath = workspacePath + "/machines"
 	foldersPath  = machinesPath + "/{machine}/folders"
 	folderPath   = foldersPath + "/{folder}"
 )
@@ -35,6 +36,7 @@ const (
 type Config struct {
 	Auth    *auth.Authority
 	Hub     *hub.Hub
+	Chat    *chat.Service
 	Version string
 	// Metrics is shown at /metrics, to administrators.
 	Metrics http.Handler
@@ -60,6 +62,13 @@ func New(config Config) http.Handler {
 	s.addTransfers()
 	s.addTrash()
 	s.addSearch()
+	s.addAgents()
+	s.addTurns()
+	s.addRuntimes()
+	s.addConversations()
+	s.addMessages()
+	s.addAttachments()
+	s.addEvents()
 	s.mux.HandleFunc(unknownPattern, s.unknownRoute)
 	return compressed(traced(config.Tracer, s.mux, s))
 }

@@ -45,8 +45,10 @@ func fromLoopback(r *http.Request) bool {
 // shrink. It then keeps its Content-Length, and can be resumed.
 func spareIncompressible(w http.ResponseWriter, lead []byte) {
 	const worthwhile = 0.1 // of compress.Estimate, as its documentation suggests
-	compressing := len(w.Header()["Vary"]) > 0
-	if compressing && compress.Estimate(lead) < worthwhile {
+	if compressing(w.Header()) && compress.Estimate(lead) < worthwhile {
 		w.Header().Set(gzhttp.HeaderNoCompression, "1")
 	}
 }
+
+// compressing reports whether an answer goes through the compressor.
+func compressing(header http.Header) bool { return len(header["Vary"]) > 0 }

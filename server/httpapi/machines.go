@@ -30,11 +30,7 @@ func (s *service) addMachines() {
 	route(s, huma.Operation{OperationID: "list-folders", Method: http.MethodGet, Path: foldersPath, Summary: "List a machine's folders"}, s.listFolders)
 }
 
-type workspaceParams struct {
-	Workspace string `path:"workspace" doc:"Name or ID." example:"default"`
-}
-
-func (s *service) listMachines(ctx context.Context, in *workspaceParams) (api.Machines, error) {
+func (s *service) listMachines(ctx context.Context, in *WorkspaceParams) (api.Machines, error) {
 	machines, err := s.Auth.Machines(ctx, exchangeOf(ctx).caller.User, in.Workspace)
 	list := api.Machines{Machines: make([]api.Machine, len(machines))}
 	for i, machine := range machines {

@@ -15,6 +15,18 @@ import (
 )
 
 var statuses = map[remote.Code]int{
+	api.CodeTooLate:             http.StatusConflict,
+	api.CodeArchived:            http.StatusConflict,
+	api.CodeKeyReused:           http.StatusUnprocessableEntity,
+	api.CodeSendLimit:           http.StatusTooManyRequests,
+	endpoint.CodeAgentsDisabled: http.StatusForbidden,
+	api.CodeRuntimeUnknown:      http.StatusBadRequest,
+	api.CodeRuntimeMissing:      http.StatusConflict,
+	api.CodeRuntimeTooOld:       http.StatusConflict,
+	api.CodeRuntimeConfig:       http.StatusConflict,
+	api.CodeLoginRequired:       http.StatusConflict,
+	api.CodeResumeFailed:        http.StatusConflict,
+
 	remote.CodeBadRequest:          http.StatusBadRequest,
 	api.CodeBadName:                http.StatusBadRequest,
 	endpoint.CodeInvalidPath:       http.StatusBadRequest,

@@ -75,24 +75,30 @@ func (s *service) addUpload(operation huma.Operation, mediaType string) {
 	described.RequestBody = &huma.RequestBody{Required: true, Content: binary(mediaType)}
 }
 
-// checkUpload refuses what would be written otherwise than the client means it.
-func checkUpload(r *http.Request, seed endpoint.SeedInput) error {
+// checkPlainBytes refuses a body that is not simply a file's content.
+func checkPlainBytes(r *http.Request) error {
 	for _, name := range []string{"Content-Encoding", "Content-Range", "If-Match", "If-Unmodified-Since"} {
 		if r.Header.Get(name) != "" {
 			return remote.Errorf(remote.CodeBadRequest, "An upload cannot have %s. Send all of it as plain bytes, without that header.", name)
 		}
 	}
+	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/form-data") {
+		return remote.Errorf(remote.CodeBadRequest, "An upload is the bytes themselves, not a form. With curl, use -T in place of -F.")
+	}
+	return nil
+}
+
+// checkUpload refuses what would be written otherwise than the client means it.
+func checkUpload(r *http.Request, seed endpoint.SeedInput) error {
 	switch {
 	case seed.Overwrite && r.Header.Get("If-None-Match") != "":
 		return remote.Errorf(remote.CodeBadRequest, "An upload cannot have both If-None-Match and overwrite. Without overwrite it replaces nothing.")
-	case strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/form-data"):
-		return remote.Errorf(remote.CodeBadRequest, "An upload is the bytes themselves, not a form. With curl, use -T in place of -F.")
 	case seed.OneFile && strings.HasSuffix(seed.Path, "/"):
 		return remote.Errorf(endpoint.CodeInvalidPath, `The path ends in "/". Add the file's name.`)
 	case r.ContentLength > endpoint.WorkspaceApplySeedFiles.Limits.RequestBody:
 		return remote.Errorf(remote.CodeTooLarge, "One upload may hold %d GiB. Send it in parts.", endpoint.MaxSeedBytes>>30)
 	}
-	return nil
+	return checkPlainBytes(r)
 }
 
 func changeOf(change endpoint.Change) api.Change {

@@ -29,9 +29,19 @@ type Config struct {
 	Auth     *auth.Authority
 	Identity *quictransport.Identity
 	Node     string
+	// Listener takes part in every Session Link.
+	Listener Listener
 	Meter    metric.MeterProvider
 	Tracer   trace.TracerProvider
 	Logger   *slog.Logger
+}
+
+// Listener exchanges commands and events with machines.
+type Listener interface {
+	// Listen sets the handlers of events, before any link is accepted.
+	Listen(*session.Server)
+	// Connected is told of a link before its first event, perhaps more than once.
+	Connected(*session.Link)
 }
 
 // Hub is the server's end of every link.
@@ -56,6 +66,7 @@ type Hub struct {
 func New(ctx context.Context, config Config) (*Hub, error) {
 	h := &Hub{config: config, unsaved: map[string]struct{}{}}
 	h.sessions = session.NewServer(session.ServerConfig{Authenticate: h.authenticate, Changed: h.changed, Logger: config.Logger})
+	config.Listener.Listen(h.sessions)
 	var err error
 	h.Invoker, err = elastic.NewInvoker(elastic.Config{
 		Sessions: h.sessions, Registry: endpoint.Registry(), Node: config.Node,

@@ -32,6 +32,9 @@ func (h *Hub) keepInStep(ctx context.Context) {
 }
 
 func (h *Hub) changed(peer session.Peer) {
+	if link := h.sessions.Link(peer.Machine); link != nil {
+		h.config.Listener.Connected(link)
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.unsaved[peer.Machine] = struct{}{}

@@ -35,7 +35,7 @@ func (s *Store) Enrol(ctx context.Context, inviteHash, name, keyHash string) (Ma
 	case expires <= now():
 		return Machine{}, ErrInviteExpired
 	}
-	m := Machine{ID: newID("m"), Name: name}
+	m := Machine{ID: NewID("m"), Name: name}
 	err = s.transact(ctx, func(tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx, `UPDATE invites SET used_at = $2 WHERE hash = $1 AND used_at IS NULL RETURNING workspace_id, user_id`,
 			inviteHash, now()).Scan(&m.WorkspaceID, &m.OwnerID)

@@ -41,20 +41,7 @@ func (s *Store) OnlineMachines(ctx context.Context) ([]Machine, error) {
 }
 
 func (s *Store) machines(ctx context.Context, clauses string, args ...any) ([]Machine, error) {
-	rows, err := s.db.QueryContext(ctx, selectMachine+clauses, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var machines []Machine
-	for rows.Next() {
-		m, err := scanMachine(rows)
-		if err != nil {
-			return nil, err
-		}
-		machines = append(machines, m)
-	}
-	return machines, rows.Err()
+	return all(s.View(ctx), scanMachine, selectMachine+clauses, args...)
 }
 
 // SetOnline records, by machine ID, who is connected.
@@ -72,6 +59,6 @@ func (s *Store) SetOnline(ctx context.Context, online map[string]bool) error {
 // PutMachine gives the machine of that name a new key, and makes it if there is none.
 func (s *Store) PutMachine(ctx context.Context, workspaceID, ownerID, name, keyHash string) error {
 	_, err := s.db.ExecContext(ctx, insertMachine+`ON CONFLICT (workspace_id, lower(name)) DO UPDATE SET key_hash = excluded.key_hash`,
-		newID("m"), workspaceID, ownerID, name, keyHash, now())
+		NewID("m"), workspaceID, ownerID, name, keyHash, now())
 	return err
 }

@@ -1,8 +1,10 @@
 // Package store keeps the server's state in a SQL database.
 //
 // It holds no rules about who may do what, and sees secrets only as hashes. Its
-// SQL keeps to what SQLite and PostgreSQL have in common. Several processes may
-// have one database open, but only one at a time may call [Open].
+// SQL keeps to what SQLite and PostgreSQL have in common, but for search. Several
+// processes may have one database open, but only one at a time may call [Open].
+//
+// Agents and conversations are read through a [View] and changed in a [Tx].
 package store
 
 import (
@@ -19,6 +21,7 @@ import (
 	"strings"
 	"time"
 
+	_ "github.com/jackc/pgx/v5/stdlib" // the driver
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
 )
@@ -37,7 +40,13 @@ const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=jo
 const maxConnections = 8
 
 // Store is an open database. It is safe for concurrent use.
-type Store struct{ db *sql.DB }
+type Store struct {
+	db      *sql.DB
+	dialect *dialect
+	// writer queues this process's transactions on SQLite. Its own way is to sleep and
+	// try again, each waiter holding a connection that a reader could use.
+	writer chan struct{}
+}
 
 // Open opens or makes the SQLite database at path and migrates it.
 func Open(ctx context.Context, path string) (*Store, error) {
@@ -53,13 +62,34 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	db.SetMaxOpenConns(maxConnections)
-	db.SetMaxIdleConns(maxConnections)
-	if err := migrate(ctx, db, goose.DialectSQLite3); err != nil {
-		_ = db.Close()
+	s := &Store{db: db, dialect: &sqlite, writer: make(chan struct{}, 1)}
+	if err := s.prepare(ctx); err != nil {
 		return nil, fmt.Errorf("open the database %s: %w", path, err)
 	}
-	return &Store{db}, nil
+	return s, nil
+}
+
+// OpenPostgres opens the PostgreSQL database at a URL and migrates it.
+func OpenPostgres(ctx context.Context, url string) (*Store, error) {
+	db, err := sql.Open("pgx", url)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{db: db, dialect: &postgres}
+	if err := s.prepare(ctx); err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	return s, nil
+}
+
+func (s *Store) prepare(ctx context.Context) error {
+	s.db.SetMaxOpenConns(maxConnections)
+	s.db.SetMaxIdleConns(maxConnections)
+	err := s.migrate(ctx)
+	if err != nil {
+		_ = s.db.Close()
+	}
+	return err
 }
 
 // createPrivate never opens a file that exists, because closing it would drop
@@ -74,12 +104,16 @@ func createPrivate(path string) error {
 	return file.Close()
 }
 
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect) error {
+func (s *Store) migrate(ctx context.Context) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, db, files)
+	foreign, err := fs.Glob(files, s.dialect.foreignMigrations)
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(s.dialect.goose, s.db, files, goose.WithExcludeNames(foreign))
 	if err != nil {
 		return err
 	}
@@ -91,12 +125,20 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect) error {
 func (s *Store) Close() error { return s.db.Close() }
 
 func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
+	if s.writer != nil {
+		select {
+		case s.writer <- struct{}{}:
+			defer func() { <-s.writer }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
+	defer tx.Rollback() //nolint:errcheck // fails after a commit, or if the connection is gone
 	if err := work(tx); err != nil {
-		_ = tx.Rollback()
 		return err
 	}
 	return tx.Commit()
@@ -113,6 +155,7 @@ func scan(r row, fields ...any) error {
 	return err
 }
 
-func newID(prefix string) string { return prefix + "_" + strings.ToLower(rand.Text()[:20]) }
+// NewID makes an ID whose prefix tells what it names.
+func NewID(prefix string) string { return prefix + "_" + strings.ToLower(rand.Text()[:20]) }
 
 func now() int64 { return time.Now().UnixMilli() }

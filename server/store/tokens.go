@@ -27,7 +27,7 @@ func (s *Store) AddToken(ctx context.Context, hash, userID string, kind TokenKin
 			}
 		}
 		_, err := tx.ExecContext(ctx, `INSERT INTO tokens (id, hash, user_id, kind, created_at) VALUES ($1, $2, $3, $4, $5)`,
-			newID("t"), hash, userID, kind, now())
+			NewID("t"), hash, userID, kind, now())
 		return err
 	})
 }

@@ -25,17 +25,17 @@ func scanUser(r row) (u User, err error) {
 // Found makes the first user, an administrator, and a workspace that they own.
 func (s *Store) Found(ctx context.Context, userName, workspaceName string) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		workspace := newID("w")
+		workspace := NewID("w")
 		if _, err := tx.ExecContext(ctx, `INSERT INTO workspaces (id, name, created_at) VALUES ($1, $2, $3)`, workspace, workspaceName, now()); err != nil {
 			return err
 		}
-		return insertUser(ctx, tx, User{newID("u"), userName, true}, workspace, "owner")
+		return insertUser(ctx, tx, User{NewID("u"), userName, true}, workspace, "owner")
 	})
 }
 
 // AddUser makes a user who is a member of a workspace.
 func (s *Store) AddUser(ctx context.Context, name, workspaceID string) (User, error) {
-	user := User{ID: newID("u"), Name: name}
+	user := User{ID: NewID("u"), Name: name}
 	return user, s.transact(ctx, func(tx *sql.Tx) error { return insertUser(ctx, tx, user, workspaceID, "member") })
 }
 

@@ -1,0 +1,126 @@
+// Package chat is the server's side of agents and conversations.
+//
+// A message is stored together with the turns that it asks for and the work that
+// will carry them to their machines. Each connected machine has a feed, which sends
+// that work and applies the machine's reports, as package command describes. Every
+// change publishes an event in its own transaction, and viewers read those back from
+// the store. Only a turn's live output passes through memory alone.
+//
+// Methods act for an [auth.Actor], to whom what they may not reach does not exist.
+// A refusal is a *remote.Error that may be shown to the caller.
+package chat
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/server/auth"
+	"github.com/agentteam/agentteam/server/store"
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+// Config is what a service is made of.
+type Config struct {
+	Store *store.Store
+	// Blobs is the directory under which attachments are kept.
+	Blobs  string
+	Logger *slog.Logger
+}
+
+// Service is safe for concurrent use.
+type Service struct {
+	store   *store.Store
+	logger  *slog.Logger
+	blobs   string
+	viewers viewers
+	running sync.WaitGroup
+
+	mu       sync.Mutex
+	feeds    map[string]*feed  // by machine ID
+	creating map[string]string // machine IDs, by the ID of an agent that is not stored yet
+}
+
+// New returns a service, which reaches machines once it is given their links with
+// [Service.Listen] and [Service.Connected].
+func New(ctx context.Context, config Config) (*Service, error) {
+	s := &Service{store: config.Store, logger: config.Logger, feeds: map[string]*feed{}, creating: map[string]string{}}
+	s.viewers.byWorkspace, s.viewers.closed = map[string]map[*viewer]struct{}{}, make(chan struct{})
+	return s, s.openBlobs(ctx, config.Blobs)
+}
+
+// Wait returns when the service has stopped using the store. Every link must have ended.
+func (s *Service) Wait() { s.running.Wait() }
+
+// change is a transaction, and what must hear of it afterwards.
+type change struct {
+	*store.Tx
+	workspace string
+	machines  map[string]struct{} // those with new work or changed agents
+	expired   bool                // an attachment has
+}
+
+func (s *Service) update(ctx context.Context, workspaceID string, work func(*change) error) error {
+	c := &change{workspace: workspaceID, machines: map[string]struct{}{}}
+	var moved bool
+	err := s.store.Update(ctx, workspaceID, func(tx *store.Tx) error {
+		c.Tx = tx
+		before := tx.Cursor()
+		if err := work(c); err != nil {
+			return err
+		}
+		moved = tx.Cursor() != before
+		// Offering here saves the feed a commit of its own on the way to the agent.
+		for machine := range c.machines {
+			if s.feed(machine) != nil {
+				if err := tx.Offer(machine); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	// A commit that reported an error may still have happened.
+	for machine := range c.machines {
+		if f := s.feed(machine); f != nil {
+			f.wake.raise()
+		}
+	}
+	if moved {
+		s.viewers.wake(workspaceID)
+	}
+	if c.expired {
+		s.sweep(ctx)
+	}
+	return err
+}
+
+// signal wakes one goroutine. Raising it again before that has woken adds nothing.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// explain turns the store's "not found" into a refusal.
+func explain(err error, format string, args ...any) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return remote.Errorf(api.CodeNotFound, format, args...)
+	}
+	return err
+}
+
+// onlyPeople keeps from an agent what would widen its own reach.
+func onlyPeople(actor auth.Actor) error {
+	if actor.Kind != api.MemberPerson {
+		return auth.ErrAgent
+	}
+	return nil
+}

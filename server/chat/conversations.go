@@ -1,0 +1,169 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/server/auth"
+	"github.com/agentteam/agentteam/server/store"
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+// maxMembers bounds the turns that one message can start.
+const maxMembers = 100
+
+func conversationOf(v store.View, actor auth.Actor, ref string) (store.Conversation, error) {
+	conversation, err := v.ConversationOf(actor.ID, actor.Workspace, strings.TrimLeft(ref, "@#"))
+	return conversation, explain(err, "You have no agent or channel %.80q. Check the name, or create it first.", ref)
+}
+
+// openConversationOf is for a change.
+func openConversationOf(v store.View, actor auth.Actor, ref string) (store.Conversation, error) {
+	conversation, err := conversationOf(v, actor, ref)
+	switch {
+	case err != nil || !conversation.Archived:
+	case conversation.Kind == api.Direct:
+		err = remote.Errorf(api.CodeArchived, "The agent %q was removed, so its conversation can only be read. Create a new agent.", conversation.Name)
+	default:
+		err = remote.Errorf(api.CodeArchived, "The channel %q is archived and can only be read. Create a new one.", conversation.Name)
+	}
+	return conversation, err
+}
+
+// Conversation finds one of the actor's conversations by ID or name.
+func (s *Service) Conversation(ctx context.Context, actor auth.Actor, ref string) (api.Conversation, error) {
+	conversation, err := conversationOf(s.store.View(ctx), actor, ref)
+	return conversation.Conversation, err
+}
+
+// Conversations lists the actor's.
+func (s *Service) Conversations(ctx context.Context, actor auth.Actor) (api.Conversations, error) {
+	list, err := s.store.View(ctx).ConversationsOf(actor.ID, actor.Workspace)
+	return api.Conversations{Conversations: mapped(list, func(c store.Conversation) api.Conversation { return c.Conversation })}, err
+}
+
+// CreateChannel makes a channel with the actor in it.
+func (s *Service) CreateChannel(ctx context.Context, actor auth.Actor, in api.NewChannel) (api.Conversation, error) {
+	channel := store.Conversation{CreatorID: actor.ID, Conversation: api.Conversation{
+		ID: store.NewID("c"), Name: strings.TrimPrefix(in.Name, "#"), Kind: api.Channel, Members: []api.Member{actor.Member},
+	}}
+	err := s.update(ctx, actor.Workspace, func(c *change) error {
+		if err := cmp.Or(onlyPeople(actor), checkName(c.View, actor.Workspace, "a channel", channel.Name)); err != nil {
+			return err
+		}
+		for _, ref := range in.Members {
+			if err := admit(c.View, actor, &channel, ref); err != nil {
+				return err
+			}
+		}
+		return c.saveConversation(channel)
+	})
+	return channel.Conversation, err
+}
+
+// AddMember adds one of the actor's agents to a channel or, if the actor made it, a person.
+func (s *Service) AddMember(ctx context.Context, actor auth.Actor, channelRef, ref string) (api.Conversation, error) {
+	return s.changeChannel(ctx, actor, channelRef, func(v store.View, channel *store.Conversation) error { return admit(v, actor, channel, ref) })
+}
+
+// RemoveMember lets the actor leave a channel, take their agent out of it or, if
+// they made it, anyone else. A person's agents leave with them.
+func (s *Service) RemoveMember(ctx context.Context, actor auth.Actor, channelRef, ref string) (api.Conversation, error) {
+	name := strings.TrimPrefix(ref, "@")
+	return s.changeChannel(ctx, actor, channelRef, func(v store.View, channel *store.Conversation) error {
+		i := slices.IndexFunc(channel.Members, func(m api.Member) bool { return m.ID == name || strings.EqualFold(m.Name, name) })
+		if i < 0 {
+			return remote.Errorf(api.CodeNotFound, "The channel has no member %.80q.", ref)
+		}
+		id := channel.Members[i].ID
+		if id == channel.CreatorID {
+			return remote.Errorf(api.CodeForbidden, "Whoever made a channel stays in it. They can archive it instead.")
+		}
+		if _, err := v.AgentOf(actor.ID, actor.Workspace, id); err != nil && id != actor.ID && actor.ID != channel.CreatorID {
+			return errNotCreator
+		}
+		agents, err := v.AgentsOf(id, actor.Workspace)
+		for _, gone := range append(mapped(agents, memberOf), channel.Members[i]) {
+			channel.Members = slices.DeleteFunc(channel.Members, is(gone.ID))
+		}
+		return err
+	})
+}
+
+// ArchiveChannel closes a channel that the actor made.
+func (s *Service) ArchiveChannel(ctx context.Context, actor auth.Actor, ref string) (api.Conversation, error) {
+	return s.changeChannel(ctx, actor, ref, func(_ store.View, channel *store.Conversation) error {
+		if actor.ID != channel.CreatorID {
+			return errNotCreator
+		}
+		channel.Archived = true
+		return nil
+	})
+}
+
+var errNotCreator = remote.Errorf(api.CodeForbidden, "Only the person who made this channel may do that. Ask them.")
+
+func (s *Service) changeChannel(ctx context.Context, actor auth.Actor, ref string, edit func(store.View, *store.Conversation) error) (api.Conversation, error) {
+	var channel store.Conversation
+	err := s.update(ctx, actor.Workspace, func(c *change) (err error) {
+		channel, err = openConversationOf(c.View, actor, ref)
+		if err = cmp.Or(onlyPeople(actor), err); err != nil {
+			return err
+		}
+		if channel.Kind != api.Channel {
+			return remote.Errorf(remote.CodeBadRequest, "%q is an agent's direct conversation, not a channel.", channel.Name)
+		}
+		if err := edit(c.View, &channel); err != nil {
+			return err
+		}
+		return c.saveConversation(channel)
+	})
+	return channel.Conversation, err
+}
+
+func admit(v store.View, actor auth.Actor, channel *store.Conversation, ref string) error {
+	name := strings.TrimPrefix(ref, "@")
+	agent, err := v.AgentOf(actor.ID, actor.Workspace, name)
+	member := memberOf(agent)
+	if errors.Is(err, store.ErrNotFound) {
+		member, err = v.Person(actor.Workspace, name)
+	}
+	switch {
+	case err != nil:
+		return explain(err, "%.80q is neither one of your agents nor a person in this workspace.", ref)
+	case slices.ContainsFunc(channel.Members, is(member.ID)):
+		return nil
+	case member.Kind == api.MemberPerson && actor.ID != channel.CreatorID:
+		return errNotCreator
+	case len(channel.Members) >= maxMembers:
+		return remote.Errorf(remote.CodeTooLarge, "A channel may have %d members. Remove one first.", maxMembers)
+	}
+	channel.Members = append(channel.Members, member)
+	return nil
+}
+
+func (c *change) saveConversation(conversation store.Conversation) error {
+	if err := c.SaveConversation(conversation); err != nil {
+		return err
+	}
+	return c.Publish(conversation.ID, store.Audience{Conversation: conversation.ID}, api.Event{Type: api.EventConversation, Conversation: &conversation.Conversation})
+}
+
+// checkName keeps agents and channels in one space of names, so that either can
+// stand wherever a conversation does.
+func checkName(v store.View, workspaceID, what, name string) error {
+	if err := auth.CheckName(what, name); err != nil {
+		return err
+	}
+	taken, err := v.NameTaken(workspaceID, name)
+	if taken {
+		return remote.Errorf(api.CodeNameTaken, "The workspace already has an agent or a channel named %q. Choose another name.", name)
+	}
+	return err
+}
+
+func is(id string) func(api.Member) bool { return func(m api.Member) bool { return m.ID == id } }

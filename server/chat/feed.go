@@ -1,0 +1,134 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/command"
+	"github.com/agentteam/agentteam/server/store"
+	"github.com/agentteam/agentteam/session"
+)
+
+const (
+	// A link that is full is tried again after backlogPause, and a database that
+	// fails after faultPause.
+	backlogPause = 20 * time.Millisecond
+	faultPause   = time.Second
+)
+
+// feed is the exchange with one machine, for as long as one link is its current one.
+// All that it knows is in the store, so the next link's feed starts afresh.
+type feed struct {
+	service *Service
+	link    *session.Link
+	machine store.Machine
+	wake    signal
+	// arrivals holds what the machine sent, so that the link's handlers need not wait
+	// for the database, and live output behind it need not either.
+	arrivals chan arrival
+
+	// These belong to the goroutine that sends.
+	version int64                    // of the agents that the machine has been told of
+	told    map[string]command.Agent // by ID
+	sent    int64                    // the Seq of the last work
+}
+
+// arrival has one field set.
+type arrival struct {
+	ack    *command.Work
+	record *command.Record
+}
+
+// Listen takes the events of machines. Call it before the server accepts a link.
+func (s *Service) Listen(sessions *session.Server) {
+	command.Ack.Handle(sessions, func(link *session.Link, ack command.Work) { s.arrive(link, arrival{ack: &ack}) })
+	command.Report.Handle(sessions, func(link *session.Link, record command.Record) { s.arrive(link, arrival{record: &record}) })
+	command.Live.Handle(sessions, func(link *session.Link, output api.Output) {
+		if f := s.feed(link.Peer().Machine); f != nil {
+			s.viewers.relay(f.machine, output)
+		}
+	})
+}
+
+// arrive drops what comes on a link that has been replaced: the machine sends it
+// again on the new one.
+func (s *Service) arrive(link *session.Link, a arrival) {
+	if f := s.feed(link.Peer().Machine); f != nil && f.link == link {
+		select {
+		case f.arrivals <- a:
+		case <-link.Current().Done():
+		}
+	}
+}
+
+// Connected starts the exchange on a link, before that has brought any event. A
+// second call for the same link does nothing.
+func (s *Service) Connected(link *session.Link) {
+	ctx, peer := link.Current(), link.Peer()
+	f := &feed{
+		service: s, link: link, wake: newSignal(), arrivals: make(chan arrival, 2*command.ReportWindow),
+		machine: store.Machine{ID: peer.Machine}, version: -1, told: map[string]command.Agent{},
+	}
+	found := f.persist(func() error {
+		machine, err := s.store.Machine(ctx, peer.Workspace, peer.Machine)
+		if err == nil {
+			f.machine = machine
+		}
+		return err
+	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if old := s.feeds[peer.Machine]; !found || ctx.Err() != nil || old != nil && old.link == link {
+		return
+	}
+	s.feeds[peer.Machine] = f
+	s.running.Go(f.receive)
+	s.running.Go(func() {
+		f.transmit()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.feeds[peer.Machine] == f {
+			delete(s.feeds, peer.Machine)
+		}
+	})
+}
+
+// feed returns nil for a machine that is offline.
+func (s *Service) feed(machineID string) *feed {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if f := s.feeds[machineID]; f != nil && f.link.Current().Err() == nil {
+		return f
+	}
+	return nil
+}
+
+// persist repeats step until it succeeds, which it reports, or the link ends. To
+// go on without it would break the order.
+func (f *feed) persist(step func() error) bool {
+	ctx := f.link.Current()
+	for logged := false; ; {
+		err, pause := step(), backlogPause
+		if err == nil {
+			return true
+		}
+		if ctx.Err() == nil && !errors.Is(err, session.ErrBacklog) && !errors.Is(err, session.ErrOffline) {
+			if !logged {
+				f.service.logger.Error("the exchange with a machine is held up", "machine", f.machine.ID, "error", err)
+			}
+			logged, pause = true, faultPause
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+func (f *feed) update(work func(*change) error) error {
+	// A transaction is short, and finishing it spares the next link the same work.
+	return f.service.update(context.WithoutCancel(f.link.Current()), f.machine.WorkspaceID, work)
+}

@@ -1,0 +1,177 @@
+package chat
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/command"
+	"github.com/agentteam/agentteam/server/store"
+)
+
+const (
+	// maxBatch is how many arrivals share a commit, during which others wait to write.
+	maxBatch  = 32
+	maxDetail = 8 << 10
+)
+
+// receive applies what the machine sends until the link ends.
+func (f *feed) receive() {
+	for {
+		var batch []arrival
+		select {
+		case first := <-f.arrivals:
+			batch = append(batch, first)
+		case <-f.link.Current().Done():
+			return
+		}
+		for len(batch) < maxBatch && len(f.arrivals) > 0 {
+			batch = append(batch, <-f.arrivals)
+		}
+		if !f.persist(func() error { return f.store(batch) }) {
+			return
+		}
+	}
+}
+
+// store is harmless to repeat.
+func (f *feed) store(batch []arrival) error {
+	var reported command.Position
+	err := f.update(func(c *change) error {
+		progress, err := c.Progress(f.machine.ID)
+		if err != nil {
+			return err
+		}
+		reported = progress.Reported
+		for _, a := range batch {
+			if a.ack != nil {
+				err = c.acknowledge(f.machine.ID, *a.ack)
+			} else if follows(*a.record, reported) {
+				reported, err = a.record.Position, c.apply(f.machine.ID, *a.record)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if reported == progress.Reported {
+			return nil
+		}
+		return c.SetReported(f.machine.ID, reported)
+	})
+	if err != nil || !slices.ContainsFunc(batch, func(a arrival) bool { return a.record != nil }) {
+		return err
+	}
+	return command.Stored.Send(f.link, reported)
+}
+
+// follows reports whether a record is the next one: neither a repeat, nor ahead of one that was lost.
+func follows(record command.Record, last command.Position) bool {
+	if record.Outbox != last.Outbox {
+		last.Seq = 0
+	}
+	return record.After <= last.Seq && last.Seq < record.Seq
+}
+
+func (c *change) acknowledge(machineID string, ack command.Work) error {
+	taken, err := c.Acknowledge(machineID, ack)
+	if err != nil {
+		return err
+	}
+	for _, work := range taken {
+		if work.Command != nil {
+			continue
+		}
+		turn, err := c.Turn(work.Turn)
+		if err == nil && turn.Status == api.TurnWaiting {
+			turn.Status = api.TurnQueued
+			err = c.saveTurn(turn)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// apply believes a machine only about its own turns. It refuses nothing, since the
+// machine would send the record for ever: what is too long is cut.
+func (c *change) apply(machineID string, record command.Record) error {
+	turn, err := c.Turn(record.Turn)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil
+	case err != nil || turn.MachineID != machineID || turn.Status.Ended():
+		return err
+	case record.Started != nil:
+		turn.Status, turn.Started, turn.Before = api.TurnRunning, store.Now(), store.Text(record.Started.Before)
+		return c.saveTurn(turn)
+	case record.Reply != nil:
+		return c.reply(turn, record.Reply.Text)
+	case record.Asked != nil:
+		return c.saveApproval(turn, api.Approval{
+			ID: store.NewID("r"), Agent: turn.Agent, Conversation: turn.Conversation, Turn: turn.ID,
+			Request: record.Asked.Request, Cut: record.Asked.Cut, Status: api.ApprovalOpen, Created: store.Now(),
+		})
+	case record.Dropped != nil:
+		return c.closeApprovals(turn, func(a api.Approval) bool { return a.Request.ID == record.Dropped.Request })
+	case record.Ended != nil:
+		return c.conclude(turn, *record.Ended)
+	}
+	return nil
+}
+
+func (c *change) reply(turn store.Turn, text string) error {
+	asked, err := c.Message(turn.Message)
+	if err != nil {
+		return err
+	}
+	conversation, err := c.Conversation(turn.Conversation)
+	if err != nil {
+		return err
+	}
+	message := api.Message{
+		Conversation: turn.Conversation, Thread: asked.Thread, Turn: turn.ID, Text: shorten(text, api.MaxMessage),
+		Author: api.Member{Kind: api.MemberAgent, ID: turn.Agent.ID, Name: turn.Agent.Name},
+	}
+	if err := c.addMessage(&message, store.Receipt{}); err != nil {
+		return err
+	}
+	_, err = c.address(conversation, message, cause{person: turn.OwnerID, chain: turn.Chain})
+	return err
+}
+
+// conclude publishes the turn's end last, so that a viewer who stops there has seen the rest.
+func (c *change) conclude(turn store.Turn, end command.Ended) error {
+	if !end.Status.Ended() {
+		end.Status = api.TurnFailed
+	}
+	turn.Code, turn.Detail = shorten(end.Code, maxDetail), shorten(end.Detail, maxDetail)
+	turn.Before, turn.After = store.Text(cmp.Or(end.Before, turn.Before)), store.Text(end.After)
+	turn.Files, turn.Changed = end.Files[:min(len(end.Files), api.MaxTurnFiles)], max(end.Changed, len(end.Files))
+	if end.Status == api.TurnFailed || end.Status == api.TurnCut {
+		asked, err := c.Message(turn.Message)
+		if err != nil {
+			return err
+		}
+		text := strings.TrimSpace(fmt.Sprintf("%s could not finish. %s", turn.Agent.Name, turn.Detail))
+		if err := c.notice(asked, turn.ID, text); err != nil {
+			return err
+		}
+	}
+	if err := c.endTurn(turn, end.Status); err != nil || end.Status != api.TurnWithdrawn {
+		return err
+	}
+	return c.settleWithdrawal(turn.Message)
+}
+
+// shorten makes text fit a limit in bytes, as the store will keep it.
+func shorten(text string, limit int) string {
+	const mark = " [cut]"
+	if text = store.Text(text); len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+}

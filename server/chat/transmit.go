@@ -1,0 +1,169 @@
+package chat
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/command"
+	"github.com/agentteam/agentteam/server/auth"
+	"github.com/agentteam/agentteam/server/store"
+)
+
+const (
+	workPage = 64
+	// A mention brings this many of the channel's earlier messages, each cut to
+	// contextText bytes, so that a delivery always fits one frame.
+	contextMessages = 20
+	contextText     = 8 << 10
+)
+
+// transmit keeps the machine up to date until the link ends.
+func (f *feed) transmit() {
+	for f.persist(f.catchUp) {
+		select {
+		case <-f.wake:
+		case <-f.link.Current().Done():
+			return
+		}
+	}
+}
+
+func (f *feed) catchUp() error {
+	v := f.service.store.View(f.link.Current())
+	// One read gives both counters, so no work overtakes the change to its agent that came before it.
+	progress, err := v.Progress(f.machine.ID)
+	if err != nil {
+		return err
+	}
+	if progress.AgentsVersion != f.version {
+		if err := f.sendAgents(v); err != nil {
+			return err
+		}
+		f.version = progress.AgentsVersion
+	}
+	for f.sent < progress.Offered {
+		page, err := v.Work(f.machine.ID, f.sent, progress.Offered, workPage)
+		if err != nil {
+			return err
+		}
+		for _, work := range page {
+			if err := f.sendWork(v, work); err != nil {
+				return err
+			}
+			f.sent = work.Seq
+		}
+		if len(page) < workPage {
+			f.sent = progress.Offered
+		}
+	}
+	if progress.Offered == progress.Last {
+		return nil
+	}
+	// Work that waited must stop being withdrawable before it is sent. The change offers it, and wakes this feed.
+	return f.update(func(c *change) error {
+		c.machines[f.machine.ID] = struct{}{}
+		return nil
+	})
+}
+
+func (f *feed) sendAgents(v store.View) error {
+	// An agent leaves this list only after it is stored, so in this order none is missed.
+	roster := f.service.beingCreated(f.machine.ID)
+	agents, err := v.AgentsOn(f.machine.ID)
+	if err != nil {
+		return err
+	}
+	tokens, err := f.issueTokens(agents)
+	if err != nil {
+		return err
+	}
+	for _, agent := range agents {
+		roster[agent.ID] = true
+		settings := settingsOf(agent)
+		if settings.Token = cmp.Or(tokens[agent.ID], f.told[agent.ID].Token); settings != f.told[agent.ID] {
+			if err := command.Start.Send(f.link, settings); err != nil {
+				return err
+			}
+			f.told[agent.ID] = settings
+		}
+	}
+	maps.DeleteFunc(f.told, func(id string, _ command.Agent) bool { return !roster[id] })
+	return command.Roster.Send(f.link, command.AgentIDs{IDs: slices.Sorted(maps.Keys(roster))})
+}
+
+func (s *Service) beingCreated(machineID string) map[string]bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ids := map[string]bool{}
+	for agent, machine := range s.creating {
+		if machine == machineID {
+			ids[agent] = true
+		}
+	}
+	return ids
+}
+
+// issueTokens makes one for each agent that this link has not been told of.
+func (f *feed) issueTokens(agents []store.Agent) (map[string]string, error) {
+	agents = slices.DeleteFunc(slices.Clone(agents), func(a store.Agent) bool { return f.told[a.ID].Token != "" })
+	if len(agents) == 0 {
+		return nil, nil
+	}
+	tokens := map[string]string{}
+	return tokens, f.update(func(c *change) error {
+		// A replaced link must not end the tokens of the new one.
+		err := f.link.Current().Err()
+		for _, agent := range agents {
+			if err == nil {
+				tokens[agent.ID], err = auth.IssueAgentToken(c.Tx, agent.ID)
+			}
+		}
+		return err
+	})
+}
+
+func (f *feed) sendWork(v store.View, work store.Work) error {
+	switch order := work.Command; {
+	case order == nil:
+		delivery, err := deliveryOf(v, work)
+		if err != nil || delivery.Message.Withdrawn {
+			return err
+		}
+		return command.Deliver.Send(f.link, delivery)
+	case order.Halt != nil:
+		order.Halt.Work = work.Work
+		return command.Stop.Send(f.link, *order.Halt)
+	default:
+		order.Answer.Work = work.Work
+		return command.Decide.Send(f.link, *order.Answer)
+	}
+}
+
+func deliveryOf(v store.View, work store.Work) (delivery command.Delivery, err error) {
+	turn, err := v.Turn(work.Turn)
+	if err != nil {
+		return delivery, err
+	}
+	conversation, err := v.Conversation(turn.Conversation)
+	if err != nil {
+		return delivery, err
+	}
+	delivery = command.Delivery{Work: work.Work, Turn: turn.ID, Conversation: api.Ref{ID: conversation.ID, Name: conversation.Name}, Kind: conversation.Kind}
+	if delivery.Message, err = v.Message(turn.Message); err != nil || conversation.Kind == api.Direct {
+		return delivery, err
+	}
+	told, err := v.LastTold(turn)
+	if err != nil {
+		return delivery, err
+	}
+	earlier, err := v.Messages(store.Span{Conversation: conversation.ID, After: told, Before: turn.MessageSeq, Limit: contextMessages})
+	for _, message := range earlier {
+		if !message.Withdrawn && message.Author.ID != turn.Agent.ID {
+			message.Text = shorten(message.Text, contextText)
+			delivery.Context = append(delivery.Context, message)
+		}
+	}
+	return delivery, err
+}

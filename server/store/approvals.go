@@ -1,0 +1,34 @@
+package store
+
+import "github.com/agentteam/agentteam/api"
+
+const selectApproval = `
+	SELECT p.id, a.id, a.name, t.conversation_id, turn_id, request, cut, p.status, decision, p.created_at
+	FROM approvals p JOIN agents a ON a.id = p.agent_id JOIN machines m ON m.id = machine_id JOIN turns t ON t.id = turn_id WHERE `
+
+func scanApproval(r row) (a api.Approval, err error) {
+	err = r.Scan(&a.ID, &a.Agent.ID, &a.Agent.Name, &a.Conversation, &a.Turn, asJSON{&a.Request}, &a.Cut, &a.Status, asJSON{&a.Decision}, asTime{&a.Created})
+	return a, err
+}
+
+// ApprovalOf finds an approval of one of a user's agents.
+func (v View) ApprovalOf(ownerID, workspaceID, id string) (api.Approval, error) {
+	return one(v, scanApproval, selectApproval+`owner_id = $1 AND workspace_id = $2 AND p.id = $3`, ownerID, workspaceID, id)
+}
+
+// OpenApprovals lists those that wait for a user, oldest first.
+func (v View) OpenApprovals(ownerID, workspaceID string) ([]api.Approval, error) {
+	return all(v, scanApproval, selectApproval+`owner_id = $1 AND workspace_id = $2 AND p.status = 'open' ORDER BY p.number`, ownerID, workspaceID)
+}
+
+// OpenApprovalsIn lists those that a turn waits for.
+func (v View) OpenApprovalsIn(turn api.Turn) ([]api.Approval, error) {
+	return all(v, scanApproval, selectApproval+`p.agent_id = $1 AND turn_id = $2 AND p.status = 'open' ORDER BY p.number`, turn.Agent.ID, turn.ID)
+}
+
+// SaveApproval adds an approval, or sets its status and decision.
+func (tx *Tx) SaveApproval(a api.Approval) error {
+	return tx.exec(`INSERT INTO approvals (id, agent_id, turn_id, number, status, cut, created_at, decision, request) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		ON CONFLICT (id) DO UPDATE SET status = excluded.status, decision = excluded.decision`,
+		a.ID, a.Agent.ID, a.Turn, tx.tick(), a.Status, a.Cut, asTime{&a.Created}, asJSON{a.Decision}, asJSON{a.Request})
+}

@@ -1,0 +1,5 @@
+-- +goose Up
+CREATE VIRTUAL TABLE message_terms USING fts5 (
+    terms, message_id UNINDEXED,
+    content = '', contentless_unindexed = 1, detail = none, tokenize = 'ascii'
+);

@@ -1,0 +1,76 @@
+package store
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/agentteam/agentteam/api"
+)
+
+// ErrNoWords says that a search has nothing to look for.
+var ErrNoWords = errors.New("no words")
+
+// maxTerm is how many letters of a word count. An index takes no endless key.
+const maxTerm = 48
+
+// Found is a message and its place in the order of all searches.
+type Found struct {
+	api.Message
+	Position int64
+}
+
+// Search lists, newest first, the messages before a position that have all the words
+// and that a member may read. The scope is the ID of a workspace or a conversation.
+func (v View) Search(memberID, scope, words string, before int64, limit int) ([]Found, error) {
+	terms := termsOf(words)
+	if len(terms) == 0 {
+		return nil, ErrNoWords
+	}
+	return all(v, func(r row) (f Found, err error) {
+		err = r.Scan(append(messageFields(&f.Message), &f.Position)...)
+		return f, err
+	}, `SELECT `+messageColumns+`, message_terms.rowid FROM message_terms
+		CROSS JOIN messages m CROSS JOIN participants p CROSS JOIN conversations c
+		WHERE `+v.dialect.termsMatch+` AND message_terms.rowid < $2 AND m.id = message_id AND NOT withdrawn
+			AND p.conversation_id = m.conversation_id AND member_id = $3
+			AND c.id = m.conversation_id AND $4 IN (c.id, c.workspace_id)
+		ORDER BY message_terms.rowid DESC LIMIT $5`,
+		strings.Join(append(terms, scopeTerm(scope)), " "), before, memberID, scope, limit)
+}
+
+// scopeTerm lets the index narrow a search, so that it never walks through the
+// matches of other workspaces or conversations.
+func scopeTerm(id string) string { return strings.ReplaceAll(id, "_", "") }
+
+// termsOf splits text here rather than in the database, so that both find the same
+// and neither sees an operator. Scripts that put no spaces between words give each
+// character and each pair of neighbours.
+func termsOf(text string) []string {
+	terms := map[string]bool{}
+	var word []rune
+	var previous rune // if it was of such a script
+	for _, r := range strings.ToLower(norm.NFKC.String(text)) + " " {
+		unspaced := r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
+		if !unspaced && unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) {
+			word, previous = append(word, r), 0
+			continue
+		}
+		if len(word) > 0 {
+			terms[string(word[:min(len(word), maxTerm)])], word = true, word[:0]
+		}
+		if !unspaced {
+			previous = 0
+			continue
+		}
+		if terms[string(r)] = true; previous != 0 {
+			terms[string([]rune{previous, r})] = true
+		}
+		previous = r
+	}
+	return slices.Collect(maps.Keys(terms))
+}
