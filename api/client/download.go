@@ -15,6 +15,7 @@ import (
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/api/tarstream"
+	"github.com/agentteam/agentteam/session/remote"
 )
 
 // Download is a file or a directory that is on its way from a machine. Close it.
@@ -37,17 +38,24 @@ func (c *Client) Download(ctx context.Context, from Location) (*Download, error)
 	var err error
 	if !d.Directory {
 		d.file, err = c.Open(ctx, from, true)
-		problem, refused := errors.AsType[*api.Problem](err)
-		d.Directory = refused && problem.Code == string(endpoint.CodeNotAFile)
+		d.Directory = hasCode(err, endpoint.CodeNotAFile)
 	}
 	if d.Directory {
-		d.file, err = c.open(ctx, c.inFolder("archive", from))
+		notAFile := err
+		if d.file, err = c.open(ctx, c.inFolder("archive", from)); hasCode(err, endpoint.CodeNotADirectory) {
+			err = notAFile
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	d.Size = d.file.Size
 	return d, nil
+}
+
+func hasCode(err error, code remote.Code) bool {
+	problem, refused := errors.AsType[*api.Problem](err)
+	return refused && problem.Code == string(code)
 }
 
 // Close gives up whatever has not arrived.
@@ -130,7 +138,7 @@ func (d *Download) unpack(root *os.Root, draft string) error {
 	defer leave()
 	for archive := tarstream.NewReader(d.file); ; {
 		header, err := archive.Next()
-		if err == io.EOF {
+		if errors.Is(err, tarstream.ErrEnd) {
 			return nil
 		} else if err != nil {
 			return err

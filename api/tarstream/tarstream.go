@@ -16,7 +16,11 @@ import (
 // MediaType is the Content-Type of an archive.
 const MediaType = "application/x-tar"
 
-// Reader is a [tar.Reader] whose io.EOF means that the archive was whole.
+// ErrEnd follows the last entry of a whole archive. It is not io.EOF, which the
+// error of a broken connection may wrap.
+var ErrEnd = errors.New("the archive has ended")
+
+// Reader is a [tar.Reader] that can tell a whole archive from a part.
 type Reader struct {
 	*tar.Reader
 	source *source
@@ -28,7 +32,7 @@ func NewReader(r io.Reader) *Reader {
 	return &Reader{tar.NewReader(s), s}
 }
 
-// Next goes to the next entry. It returns io.EOF only after the archive's end
+// Next goes to the next entry. It returns [ErrEnd] only after the archive's end
 // mark, and after r itself has ended without an error. Names are not checked.
 func (r *Reader) Next() (*tar.Header, error) {
 	for {
@@ -65,7 +69,9 @@ func (s *source) finish() error {
 		if bytes.Count(padding[:n], []byte{0}) != n {
 			return tar.ErrHeader
 		}
-		if err != nil {
+		if err == io.EOF {
+			return ErrEnd
+		} else if err != nil {
 			return err
 		}
 	}

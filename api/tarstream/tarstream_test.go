@@ -3,7 +3,7 @@ package tarstream
 import (
 	"archive/tar"
 	"bytes"
-	"io"
+	"errors"
 	"slices"
 	"testing"
 	"testing/iotest"
@@ -29,12 +29,12 @@ func TestOnlyAWholeArchiveEndsWell(t *testing.T) {
 		}
 	}
 	for _, data := range [][]byte{whole, slices.Concat(whole, make([]byte, 9000))} {
-		if names, err := read(data); names != "ab" || err != io.EOF {
+		if names, err := read(data); names != "ab" || !errors.Is(err, ErrEnd) {
 			t.Errorf("%d bytes gave %q, %v", len(data), names, err)
 		}
 	}
 	for size := range 2*len(whole) + 1 {
-		if _, err := read(slices.Concat(whole, whole)[:size]); (err == io.EOF) != (size == len(whole)) {
+		if _, err := read(slices.Concat(whole, whole)[:size]); errors.Is(err, ErrEnd) != (size == len(whole)) {
 			t.Errorf("%d of %d bytes gave %v", size, len(whole), err)
 		}
 	}

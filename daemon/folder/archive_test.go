@@ -3,6 +3,7 @@
 package folder
 
 import (
+	"errors"
 	"io"
 	"maps"
 	"os"
@@ -23,7 +24,7 @@ func TestArchiveHoldsLinksAsLinksAndNothingPrivate(t *testing.T) {
 	must(t, err)
 	defer body.Close()
 	got, archive := map[string]string{}, tarstream.NewReader(body)
-	for header, err := archive.Next(); err != io.EOF; header, err = archive.Next() {
+	for header, err := archive.Next(); !errors.Is(err, tarstream.ErrEnd); header, err = archive.Next() {
 		must(t, err)
 		content, _ := io.ReadAll(archive)
 		got[header.Name] = header.Linkname + string(content)

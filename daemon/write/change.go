@@ -34,8 +34,8 @@ const (
 type journal struct {
 	// Dir is the folder's directory, without links.
 	Dir string `cbor:"1,keyasint"`
-	// Annex is the work directory, if that is in the folder because no rename
-	// reaches the daemon's home from there.
+	// Annex is the work directory, if that has to be in the folder, as when no
+	// rename reaches the daemon's home from there.
 	Annex string `cbor:"2,keyasint,omitempty"`
 	// Restores is the ID of the trash item that comes in.
 	Restores string `cbor:"3,keyasint,omitempty"`
@@ -93,9 +93,15 @@ func (c *change) source() string {
 	return c.work(incomingDir)
 }
 
+// purpose says what comes in, if anything does: new files, or a trash item.
+type purpose struct {
+	creates  bool
+	restores string
+}
+
 // begin prepares a change of paths at or below dir. The caller ends it.
-func (s *Store) begin(f *folder.Folder, dir []string, restores string) (_ *change, err error) {
-	c := &change{store: s, id: newID(), journal: journal{Restores: restores}}
+func (s *Store) begin(f *folder.Folder, dir []string, to purpose) (_ *change, err error) {
+	c := &change{store: s, id: newID(), journal: journal{Restores: to.restores}}
 	if c.target, err = openFolder(f); err != nil {
 		return nil, err
 	}
@@ -115,7 +121,7 @@ func (s *Store) begin(f *folder.Folder, dir []string, restores string) (_ *chang
 		return nil, err
 	}
 	s.reached()
-	if !canRename(s.changes, near) {
+	if !canRename(s.changes, near) || to.creates && handsDownGroup(near) {
 		if err := c.makeAnnex(near); err != nil {
 			return nil, err
 		}
@@ -125,6 +131,12 @@ func (s *Store) begin(f *folder.Folder, dir []string, restores string) (_ *chang
 	}
 	s.reached()
 	return c, c.openWork()
+}
+
+// handsDownGroup reports whether files must be made in dir to get the right group.
+func handsDownGroup(dir string) bool {
+	info, err := os.Stat(dir)
+	return err == nil && info.Mode()&fs.ModeSetgid != 0
 }
 
 // makeAnnex puts the work directory in the folder, hidden from us and from git.

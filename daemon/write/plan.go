@@ -102,7 +102,7 @@ func (s *Store) Delete(ctx context.Context, f *folder.Folder, path string) (done
 	if err != nil {
 		return done, err
 	}
-	c, err := s.begin(f, parentOf(names), "")
+	c, err := s.begin(f, parentOf(names), purpose{})
 	if err != nil {
 		return done, err
 	}

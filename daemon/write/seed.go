@@ -39,7 +39,7 @@ func (s *Store) Seed(ctx context.Context, f *folder.Folder, in endpoint.SeedInpu
 		}
 		dir = parentOf(names)
 	}
-	c, err := s.begin(f, dir, "")
+	c, err := s.begin(f, dir, purpose{creates: true})
 	if err != nil {
 		return endpoint.Change{}, err
 	}
@@ -84,7 +84,7 @@ func (u *upload) archive(ctx context.Context, into []string, archive *tarstream.
 	for entries := 0; ctx.Err() == nil; entries++ {
 		header, err := archive.Next()
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, tarstream.ErrEnd):
 			return nil
 		case remote.IsPublic(err):
 			return err

@@ -97,6 +97,16 @@ func TestNamesThatDifferOnlyInCaseAreBothWrittenOrRefused(t *testing.T) {
 	}
 }
 
+func TestSeedTakesAfterADirectoryThatHandsDownItsGroup(t *testing.T) {
+	r := newRig(t, t.TempDir())
+	r.Must(os.Chmod(r.Path, 0o770|os.ModeSetgid))
+	r.Write("by hand/a", "")
+	_, err := r.seed(false, "seeded/a", "")
+	if now := r.snapshot(); err != nil || strings.Contains(now["/seeded"], "g") != strings.Contains(now["/by hand"], "g") {
+		t.Errorf("got %v, and the folder is %q", err, now)
+	}
+}
+
 func TestBodyCutAnywhereChangesNothing(t *testing.T) {
 	r := newRig(t, t.TempDir(), "a", "old")
 	whole, _ := io.ReadAll(archive("a", "new", "b/c", strings.Repeat("x", 600)))
@@ -124,7 +134,7 @@ func TestLimitsRefuseBeforeTheBytesAreRead(t *testing.T) {
 		return r.Seed(t.Context(), r.f, endpoint.SeedInput{Path: "big", OneFile: true, Size: endpoint.MaxSeedBytes + 1}, nil)
 	})
 
-	c, err := r.begin(r.f, nil, "")
+	c, err := r.begin(r.f, nil, purpose{creates: true})
 	r.Must(err)
 	defer c.end()
 	u := &upload{change: c, done: endpoint.Change{Files: endpoint.MaxSeedFiles - 1, Bytes: endpoint.MaxSeedBytes - 2}}

@@ -161,7 +161,7 @@ func (s *Store) Restore(ctx context.Context, f *folder.Folder, id string, overwr
 		if !item.Replaced || item.Files == 1 { // Then the path is the thing itself.
 			names = parentOf(names)
 		}
-		c, err := s.begin(f, names, item.ID)
+		c, err := s.begin(f, names, purpose{restores: item.ID})
 		if err != nil {
 			return err
 		}

@@ -71,7 +71,8 @@ func TestPutWritesOneFileOrSaysWhyNot(t *testing.T) {
 		if req.Body, req.ContentLength = io.NopCloser(io.LimitReader(zeros, c.size)), c.size; c.header != "" {
 			req.Header.Set(c.header, "x")
 		}
-		resp := must(http.DefaultClient.Do(req))
+		resp, err := http.DefaultClient.Do(req)
+		check(err)
 		resp.Body.Close()
 		zeros.Close()
 		if got := string(must(os.ReadFile(filepath.Join(d.dir, "a")))); resp.StatusCode != c.status || got != c.then {
