@@ -1,0 +1,121 @@
+package recovery
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/agentteam/agentteam/api/endpoint"
+	"github.com/agentteam/agentteam/daemon/folder"
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+var errHeadMoved = remote.Errorf(endpoint.CodeHeadMoved,
+	"HEAD has moved since that point, so a restore would also take back what was committed, pulled or checked out, and leave HEAD where it is. Preview it, then confirm with --yes (accept_moved_head in the API).")
+
+// request is a restore whose points and paths have been checked.
+type request struct {
+	point         *Point
+	target, later manifest
+	paths         []string
+	force         bool
+	headMoved     bool
+}
+
+func (s *Store) check(ctx context.Context, in endpoint.RestoreInput) (*request, error) {
+	state, err := s.Worktree.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &request{force: in.Force}
+	load := func(id string, into *manifest) (*Point, error) {
+		point, err := s.Find(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		r.headMoved = r.headMoved || point.Head != state.Head
+		*into, err = s.manifest(ctx, point.revision)
+		return point, err
+	}
+	if r.point, err = load(in.Point, &r.target); err != nil {
+		return nil, err
+	}
+	if in.Until != "" {
+		until, err := load(in.Until, &r.later)
+		if err != nil {
+			return nil, err
+		}
+		if until.created.Before(r.point.created) {
+			return nil, remote.Errorf(remote.CodeBadRequest, "The point %s is older than %s. Restore the older one, until the later one.", until.ID, r.point.ID)
+		}
+	}
+	for _, chosen := range in.Paths {
+		names, err := folder.SplitPath(chosen)
+		if err != nil {
+			return nil, err
+		}
+		r.paths = append(r.paths, strings.Join(names, "/"))
+	}
+	return r, nil
+}
+
+// plan compares the request with the snapshot at revision.
+func (s *Store) plan(ctx context.Context, r *request, revision string) (*plan, error) {
+	present, err := s.manifest(ctx, revision)
+	if err != nil {
+		return nil, err
+	}
+	later := r.later
+	if later.entries == nil {
+		later = present
+	}
+	for _, name := range r.paths {
+		if name != "" && !slices.ContainsFunc([]manifest{r.target, later, present}, func(m manifest) bool { return !m.entries[name].absent() }) {
+			return nil, remote.Errorf(endpoint.CodeNotFound, "No recovery point here holds %.200q. Check its spelling; ignored files and nested repositories are never saved.", name)
+		}
+	}
+	return newPlan(r.target, later, present, r.paths, r.force), nil
+}
+
+// Restore puts files back, all or none; with preview it only says what it would
+// do. Unless it is a preview, the caller holds [folder.Folder.LockToChange].
+func (s *Store) Restore(ctx context.Context, in endpoint.RestoreInput, preview bool) (out endpoint.RestoreOutput, err error) {
+	release, err := s.acquire(ctx)
+	if err != nil {
+		return out, err
+	}
+	defer release()
+	r, err := s.check(ctx, in)
+	if err != nil {
+		return out, err
+	}
+	if r.headMoved && !preview && !in.AcceptMovedHead {
+		return out, errHeadMoved
+	}
+	shot, err := s.snapshot(ctx, nil)
+	if err != nil {
+		return out, err
+	}
+	p, err := s.plan(ctx, r, shot.tree.String())
+	if err != nil {
+		return out, err
+	}
+	out = p.report()
+	out.Point, out.HeadMoved = r.point.ID, r.headMoved
+	if preview || len(p.changes) == 0 {
+		return out, nil
+	}
+	before, err := s.save(ctx, "before restoring "+r.point.ID)
+	if err != nil {
+		return out, err
+	}
+	if err := s.apply(ctx, p, before); err != nil {
+		return out, err
+	}
+	// The folder has changed, so nothing from here on may fail the request.
+	out.Before = before.ID
+	if after, err := s.save(context.WithoutCancel(ctx), "after restoring "+r.point.ID); err == nil {
+		out.After = after.ID
+	}
+	return out, nil
+}

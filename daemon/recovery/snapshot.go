@@ -1,0 +1,132 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+const (
+	maxFiles    = 500_000
+	maxFileSize = 256 << 20
+)
+
+// snapshot is the folder at one moment, with its objects in the store.
+type snapshot struct {
+	tree, commit   objectID
+	files, skipped int
+}
+
+// snapshot needs the store's turn. If describe is set, it gives the message of a
+// commit, which becomes a point.
+func (s *Store) snapshot(ctx context.Context, describe func(snapshot) []byte) (snapshot, error) {
+	for range 3 {
+		if shot, err := s.trySnapshot(ctx, describe); !errors.Is(err, errUnsteady) {
+			return shot, err
+		}
+	}
+	return snapshot{}, remote.Errorf(remote.CodeChanged, "A large file keeps changing while the folder is being saved. Try again when it rests, or name it in a .gitignore.")
+}
+
+func (s *Store) trySnapshot(ctx context.Context, describe func(snapshot) []byte) (shot snapshot, err error) {
+	w := &walk{began: time.Now(), worktree: s.Worktree}
+	loaded := make(chan *cache, 1)
+	go func() { loaded <- loadCache(s.dir) }()
+	listed, err := s.Worktree.Files(ctx)
+	if w.cache = <-loaded; err != nil {
+		return shot, err
+	}
+	if len(listed) > maxFiles {
+		return shot, remote.Errorf(remote.CodeTooLarge, "The folder has over %d files, which is more than a recovery point holds. Name the generated directories in a .gitignore.", maxFiles)
+	}
+	if w.pack, err = newPack(s.dir, w.cache.has); err != nil {
+		return shot, err
+	}
+	defer w.pack.discard()
+	if w.root, err = os.OpenRoot(s.Folder.Dir); err != nil {
+		return shot, err
+	}
+	defer w.root.Close()
+	top, err := w.run(ctx, listed)
+	if err != nil {
+		return shot, err
+	}
+	if shot.tree, err = w.seal(top); err != nil {
+		return shot, err
+	}
+	shot.files, shot.skipped = int(w.files.Load()), int(w.skipped.Load())
+	updates := fmt.Sprintf("update %s %s\n", lastRef, shot.tree)
+	if describe != nil {
+		// The nanoseconds keep two points of one state apart.
+		who := fmt.Sprintf("AgentTeam <%d> %d +0000", w.began.UnixNano(), w.began.Unix())
+		if shot.commit, err = w.pack.addBytes(kindCommit, fmt.Appendf(nil, "tree %s\nauthor %s\ncommitter %[2]s\n\n%s\n", shot.tree, who, describe(shot))); err != nil {
+			return shot, err
+		}
+		updates += fmt.Sprintf("create %s%s %[2]s\n", pointRefs, shot.commit)
+	}
+	if err := w.pack.commit(ctx, s); err != nil {
+		return shot, err
+	}
+	if err := ctx.Err(); err != nil {
+		return shot, err
+	}
+	// The old cache must not outlive the ref that keeps its objects.
+	if err := errors.Join(os.RemoveAll(s.dir+"/cache"), s.updateRefs(ctx, updates)); err != nil {
+		return shot, err
+	}
+	_ = w.cache.save(s.dir) // Without it the next snapshot is only slower.
+	return shot, nil
+}
+
+// updateRefs is never cancelled, so that a caller who is told of a failure has no point.
+func (s *Store) updateRefs(ctx context.Context, updates string) error {
+	for _, lock := range []string{lastRef, "packed-refs"} {
+		_ = os.Remove(s.dir + "/" + lock + ".lock") // We have the turn, so only a crash left it.
+	}
+	_, err := s.git.Output(context.WithoutCancel(ctx), strings.NewReader(updates), "update-ref", "--stdin")
+	return err
+}
+
+// seal stores the directories and the notes, and returns the tree of both.
+func (w *walk) seal(top *node) (objectID, error) {
+	if err := w.storeTree(top); err != nil {
+		return objectID{}, err
+	}
+	slices.Sort(w.notes)
+	notes, err := w.store(kindBlob, []byte(strings.Join(w.notes, "")))
+	if err != nil {
+		return objectID{}, err
+	}
+	return w.store(kindTree, fmt.Appendf(nil, "%s files\x00%s%s notes\x00%s", modeDirectory, top.id[:], modeFile, notes[:]))
+}
+
+func (w *walk) storeTree(dir *node) (err error) {
+	content := make([]byte, 0, 48*len(dir.children))
+	for _, child := range dir.children {
+		if child.mode == "" {
+			continue
+		}
+		if child.mode == modeDirectory {
+			if err := w.storeTree(child); err != nil {
+				return err
+			}
+		}
+		content = append(append(content, child.mode...), ' ')
+		content = append(append(append(content, path.Base(child.path)...), 0), child.id[:]...)
+	}
+	dir.id, err = w.store(kindTree, content)
+	return err
+}
+
+func (w *walk) store(k kind, content []byte) (objectID, error) {
+	id, err := w.pack.addBytes(k, content)
+	w.cache.remember(ownKey(id), id)
+	return id, err
+}

@@ -1,0 +1,99 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agentteam/agentteam/api/endpoint"
+	"github.com/agentteam/agentteam/daemon/git"
+)
+
+// maxText is the size above which a file counts as binary and gets no diff, since
+// git would hold it in memory several times over.
+const maxText = 64 << 20
+
+// comparison is a scratch repository in which some suspects' old versions are a
+// tree and their new versions are the index.
+type comparison struct {
+	*git.Scratch
+	// command is git diff, with the two sides and without a format.
+	command []string
+}
+
+func (r *Review) compare(ctx context.Context, suspects []suspect) (*comparison, error) {
+	format := r.worktree.Format
+	if !r.live() {
+		format = "sha1"
+	}
+	scratch, err := r.worktree.Scratch(format)
+	if err != nil {
+		return nil, err
+	}
+	// Any ID will do for a file that git is to read from the disk.
+	unknown := strings.Repeat("1", map[string]int{"sha1": 40, "sha256": 64}[format])
+	var olds, news, absent []string
+	for _, s := range suspects {
+		name := r.worktree.Prefix + s.path
+		if s.old.mode != "" {
+			olds = append(olds, s.old.mode+" "+s.old.id+"\t"+name)
+		}
+		if s.new.mode != "" {
+			news = append(news, s.new.mode+" "+cmp.Or(s.new.id, s.old.id, unknown)+"\t"+name)
+		}
+		if r.live() && s.new.id != "" && s.onDisk == nil {
+			absent = append(absent, s.path) // outside a sparse checkout
+		}
+	}
+	// Names that are traps on another system are just names here: nothing is checked out.
+	scratch.Runner = scratch.Set("core.protectNTFS", "false").Set("core.protectHFS", "false").Set("core.bigFileThreshold", "64m")
+	var tree string
+	both, groupCtx := errgroup.WithContext(ctx)
+	both.Go(func() error {
+		old := scratch.Env("GIT_INDEX_FILE=" + filepath.Join(scratch.Dir, "old"))
+		_, err := old.Output(groupCtx, git.Records(olds), "update-index", "-z", "--index-info")
+		if err == nil {
+			tree, err = old.Line(groupCtx, "write-tree", "--missing-ok")
+		}
+		return err
+	})
+	both.Go(func() error {
+		_, err := scratch.Output(groupCtx, git.Records(news), "update-index", "-z", "--index-info")
+		if err == nil && len(absent) > 0 {
+			_, err = scratch.Output(groupCtx, git.Records(absent), "update-index", "--assume-unchanged", "-z", "--stdin")
+		}
+		// The lock keeps git diff from reading every file again to refresh this index.
+		return errors.Join(err, os.WriteFile(filepath.Join(scratch.Dir, "index.lock"), nil, 0o600))
+	})
+	if err := both.Wait(); err != nil {
+		return nil, errors.Join(err, scratch.Close())
+	}
+	scratch.Runner = scratch.Borrow(r.objects()...)
+	c := &comparison{scratch, []string{"diff", "--relative", "--find-renames", "--ignore-submodules=dirty", "--no-ext-diff", "--no-textconv", tree}}
+	if !r.live() {
+		c.command = append(c.command, "--cached")
+	}
+	return c, nil
+}
+
+// count returns the suspects that do differ, with renames paired and lines counted.
+func (r *Review) count(ctx context.Context, suspects []suspect) ([]endpoint.ChangedFile, error) {
+	if len(suspects) == 0 {
+		return nil, nil
+	}
+	c, err := r.compare(ctx, suspects)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	output, err := c.Output(ctx, nil, append(c.command, "--raw", "--numstat", "-z")...)
+	if err != nil {
+		return nil, err
+	}
+	return parseCounts(git.Fields(output))
+}
