@@ -103,6 +103,14 @@ var scenarios = []*scenario{
 		networks: onLoopback, files: []file{randomFile, hugeFile}, cold: true, busy: alone, plan: planMemory, measure: measureMemory,
 	},
 	{
+		name: "repository", title: "Review and recovery points in a repository of 50,000 files",
+		networks: onLoopback, busy: alone, plan: planRepository, measure: measureRepository,
+	},
+	{
+		name: "directory", title: "Pages of a directory of 100,000 entries",
+		networks: onLoopback, busy: alone, plan: planDirectory, measure: measureDirectory,
+	},
+	{
 		name: "udp-cut", number: "11", title: "UDP is cut under a link in use",
 		networks: onHome, needsAuto: true, waits: true, plan: planCut, measure: measureCut,
 	},

@@ -15,6 +15,7 @@ import (
 	"github.com/agentteam/agentteam/daemon/control"
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/daemon/recovery"
 	"github.com/agentteam/agentteam/daemon/write"
 	"github.com/agentteam/agentteam/quictransport"
 )
@@ -56,7 +57,7 @@ func Start(ctx context.Context, config Config) (*Daemon, error) {
 		return nil, errors.Join(err, lock.Release())
 	}
 	d.channels = channel.NewManager(channel.Config{
-		Writes: d.writes, Apply: d.Apply,
+		Writes: d.writes, Points: recovery.NewKeeper(config.Home), Apply: d.Apply,
 		Version: config.Version, Carrier: config.Carrier, Logger: config.Logger, Tracer: config.Tracer,
 	})
 	if err := d.start(config); err != nil {

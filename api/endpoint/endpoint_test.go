@@ -31,6 +31,15 @@ func TestDescriptorMetadataAndWarmProfileMembershipArePinnedTogether(t *testing.
 		"workspace.read@1":  {remote.ElasticPreferred, remote.ReadOnly, true, true, remote.DefaultProfile},
 		"machine.folders@1": {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
 
+		"review.summary@1": {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},
+		"review.files@1":   {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},
+		"review.diff@1":    {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},
+
+		"runtime_access.list_recovery_points@1":   {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
+		"runtime_access.preview_restore@1":        {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
+		"runtime_access.create_recovery_point@1":  {remote.ElasticDemand, remote.NonIdempotent, false, false, ""},
+		"runtime_access.restore_recovery_point@1": {remote.ElasticDemand, remote.DemandOnly, false, false, ""},
+
 		"output_target.validate@1":     {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},
 		"machine.workspace.scan@1":     {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},
 		"workspace.archive@1":          {remote.SessionPreferred, remote.ReadOnly, true, false, ""},

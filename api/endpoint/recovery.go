@@ -10,10 +10,7 @@ import (
 const saveTimeout = 10 * time.Minute
 
 // ListPoints gives a folder's recovery points, newest first.
-var ListPoints = remote.Endpoint[PointInput, []Point]{Descriptor: remote.Descriptor{
-	ID: "runtime_access.list_recovery_points", Version: 1, Policy: remote.SessionPreferred, SafeRetry: true,
-	Warm: remote.WarmMetadata{Safety: remote.ReadOnly},
-}}
+var ListPoints = remote.Endpoint[PointInput, Points]{Descriptor: sessionRead("runtime_access.list_recovery_points", remote.DefaultTimeout)}
 
 // SavePoint makes a recovery point. It changes nothing in the folder, so a
 // read-only one can have points too.
@@ -23,16 +20,10 @@ var SavePoint = remote.Endpoint[PointInput, Point]{Descriptor: remote.Descriptor
 }}
 
 // PreviewRestore says what [Restore] would do.
-var PreviewRestore = remote.Endpoint[RestoreInput, RestoreOutput]{Descriptor: remote.Descriptor{
-	ID: "runtime_access.preview_restore", Version: 1, Policy: remote.SessionPreferred, SafeRetry: true, Timeout: saveTimeout,
-	Warm: remote.WarmMetadata{Safety: remote.ReadOnly},
-}}
+var PreviewRestore = remote.Endpoint[RestoreInput, RestoreOutput]{Descriptor: sessionRead("runtime_access.preview_restore", saveTimeout)}
 
 // Restore puts files back as a recovery point has them, all or none.
-var Restore = remote.Endpoint[RestoreInput, RestoreOutput]{Descriptor: remote.Descriptor{
-	ID: "runtime_access.restore_recovery_point", Version: 1, Policy: remote.ElasticDemand, Timeout: saveTimeout,
-	Warm: remote.WarmMetadata{Safety: remote.DemandOnly, Rationale: "A second run would overwrite what was written since the first."},
-}}
+var Restore = remote.Endpoint[RestoreInput, RestoreOutput]{Descriptor: change("runtime_access.restore_recovery_point", 0)}
 
 // The codes of recovery points.
 const (
@@ -44,6 +35,11 @@ const (
 
 // PointInput names a folder, and labels a new point.
 type PointInput struct{ Folder, Label string }
+
+// Points is a folder's recovery points, newest first.
+type Points struct {
+	Points []Point `json:"points"`
+}
 
 // Point is a saved state of a folder. It is also the HTTP API's resource.
 type Point struct {

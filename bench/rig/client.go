@@ -38,6 +38,14 @@ func Background() http.Header {
 	return header
 }
 
+// RoundTrip sends any request with the token, so that the API's own client can use it.
+func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	return c.transport.RoundTrip(request)
+}
+
 // Open sends a GET and returns the response unread. A status of 400 or more
 // is an error, which wraps an *api.Problem if the server sent one.
 func (c *Client) Open(ctx context.Context, url string, header http.Header) (*http.Response, error) {
@@ -46,10 +54,7 @@ func (c *Client) Open(ctx context.Context, url string, header http.Header) (*htt
 		return nil, err
 	}
 	maps.Copy(request.Header, header)
-	if c.token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.token)
-	}
-	response, err := c.transport.RoundTrip(request)
+	response, err := c.RoundTrip(request)
 	if err != nil || response.StatusCode < http.StatusBadRequest {
 		return response, err
 	}

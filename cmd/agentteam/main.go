@@ -56,6 +56,7 @@ func rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupClient, Title: "From anywhere:"},
 	)
 	root.AddCommand(upCommand(), serverCommand(), machinesCommand(), foldersCommand(), lsCommand(), catCommand())
+	root.AddCommand(changesCommand(), diffCommand(), pointsCommand(), restoreCommand())
 	root.AddCommand(searchCommand(), cpCommand(), checkCommand(), rmCommand(), trashCommand(), scanCommand())
 	root.AddCommand(desktopCommands()...)
 	return root

@@ -8,6 +8,7 @@ import (
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/daemon/review"
 	"github.com/agentteam/agentteam/daemon/scan"
 	"github.com/agentteam/agentteam/daemon/search"
 	"github.com/agentteam/agentteam/elastic/desktop"
@@ -47,6 +48,8 @@ func newChannel(config Config, server profile.Server) (*channel, error) {
 	c := &channel{identity: identityOf(server)}
 	c.folders.Register(executor)
 	config.Writes.Register(executor, &c.folders)
+	config.Points.Register(executor, &c.folders)
+	review.Register(executor, &c.folders, config.Points)
 	search.Register(executor, &c.folders)
 	scan.Register(executor, &c.folders)
 	remote.Handle(executor, endpoint.MachineWorkspaceDelete, c.unshare(config.Apply))

@@ -16,6 +16,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/daemon/recovery"
 	"github.com/agentteam/agentteam/daemon/write"
 	"github.com/agentteam/agentteam/quictransport"
 )
@@ -27,6 +28,7 @@ type Config struct {
 	Logger  *slog.Logger
 	Tracer  trace.TracerProvider
 	Writes  *write.Store
+	Points  *recovery.Keeper
 	// Apply changes the profile, as a command on the machine would.
 	Apply func(profile.Change) (server string, err error)
 }

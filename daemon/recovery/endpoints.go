@@ -11,11 +11,12 @@ import (
 
 // Register makes an executor answer this package's endpoints for a server's folders.
 func (k *Keeper) Register(executor *remote.Executor, folders *folder.Set) {
-	remote.Handle(executor, endpoint.ListPoints, func(ctx context.Context, in endpoint.PointInput, _ io.Reader) (remote.Answer[[]endpoint.Point], error) {
-		return serve(ctx, k, folders, in.Folder, nil, func(s *Store) (list []endpoint.Point, err error) {
+	remote.Handle(executor, endpoint.ListPoints, func(ctx context.Context, in endpoint.PointInput, _ io.Reader) (remote.Answer[endpoint.Points], error) {
+		return serve(ctx, k, folders, in.Folder, nil, func(s *Store) (endpoint.Points, error) {
+			list := endpoint.Points{Points: []endpoint.Point{}}
 			points, err := s.Points(ctx)
 			for _, p := range points[:min(len(points), keptAtMost)] {
-				list = append(list, p.Point)
+				list.Points = append(list.Points, p.Point)
 			}
 			return list, err
 		})

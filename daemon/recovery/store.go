@@ -28,8 +28,8 @@ type Keeper struct {
 	turns sync.Map // a store's directory to its turn
 }
 
-// NewKeeper keeps points below dir, which it makes when the first is saved.
-func NewKeeper(dir string) *Keeper { return &Keeper{dir: dir} }
+// NewKeeper keeps points in a daemon's home.
+func NewKeeper(home string) *Keeper { return &Keeper{dir: filepath.Join(home, "recovery")} }
 
 // Store is the points of one directory, under whichever names it is shared. It
 // serves one request, like the worktree in it.

@@ -69,6 +69,8 @@ func New(config Config) http.Handler {
 	s.addMessages()
 	s.addAttachments()
 	s.addEvents()
+	s.addReview()
+	s.addPoints()
 	s.mux.HandleFunc(unknownPattern, s.unknownRoute)
 	return compressed(traced(config.Tracer, s.mux, s))
 }

@@ -56,6 +56,12 @@ var statuses = map[remote.Code]int{
 	api.CodeShuttingDown:           http.StatusServiceUnavailable,
 	endpoint.CodeReadOnly:          http.StatusForbidden,
 	endpoint.CodeExists:            http.StatusConflict,
+	endpoint.CodeUnknownRef:        http.StatusNotFound,
+	endpoint.CodeUnknownPoint:      http.StatusNotFound,
+	endpoint.CodeNoBase:            http.StatusConflict,
+	endpoint.CodeHeadMoved:         http.StatusConflict,
+	endpoint.CodeGitFailed:         http.StatusConflict,
+	endpoint.CodeGitMissing:        http.StatusNotImplemented,
 	endpoint.CodeDiskFull:          http.StatusInsufficientStorage,
 	remote.CodeDeadline:            http.StatusGatewayTimeout,
 }
