@@ -94,13 +94,44 @@ func printFolders(cmd *cobra.Command, c *client.Client, machine string, asJSON b
 	return table.Flush()
 }
 
+// printLocations lists each MACHINE:FOLDER that can be read now.
+func printLocations(cmd *cobra.Command, c *client.Client, asJSON bool) error {
+	machines, err := c.Machines(cmd.Context())
+	if err != nil {
+		return err
+	}
+	locations := []string{}
+	for _, machine := range slices.DeleteFunc(machines, func(m api.Machine) bool { return !m.Online }) {
+		folders, err := c.Folders(cmd.Context(), machine.Name)
+		if err != nil {
+			return err
+		}
+		for _, folder := range folders {
+			locations = append(locations, machine.Name+":"+folder.Name)
+		}
+	}
+	if asJSON {
+		return printJSON(cmd.OutOrStdout(), locations)
+	}
+	if len(locations) == 0 {
+		cmd.PrintErrln(`No machine that is online shares a folder. "agentteam machines" lists yours.`)
+	}
+	for _, location := range locations {
+		fmt.Fprintln(cmd.OutOrStdout(), printable(location))
+	}
+	return nil
+}
+
 func lsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "ls MACHINE:FOLDER[/PATH]", Short: "List a directory on a machine", Args: takes("MACHINE:FOLDER"),
-		Example: "  agentteam ls laptop:app/src\n  agentteam ls laptop:          # its folders",
+		Use: "ls [MACHINE:FOLDER[/PATH]]", Short: "List a directory on a machine", Args: cobra.MaximumNArgs(1),
+		Example: "  agentteam ls laptop:app/src\n  agentteam ls laptop:          # its folders\n  agentteam ls                  # the folders of all machines that are online",
 	}
 	long := cmd.Flags().BoolP("long", "l", false, "show kind, size and time too")
 	return listingCommand(cmd, func(c *client.Client, args []string, asJSON bool) error {
+		if len(args) == 0 {
+			return printLocations(cmd, c, asJSON)
+		}
 		dir, err := parseLocation(args[0])
 		if err != nil {
 			return err

@@ -107,6 +107,8 @@ func (o *observations) udp() Check {
 		return Check{"udp", Skipped, "an http URL has no UDP", ""}
 	case o.lookup != nil:
 		return Check{"udp", Skipped, "see dns", ""}
+	case failure == nil && o.proxy != nil:
+		return Check{"udp", Warning, "port " + o.port() + " answers, but links use the proxy", "Add the server to NO_PROXY to use QUIC, if this network's rules allow."}
 	case failure == nil || failure.Lasting():
 		return Check{"udp", OK, "port " + o.port() + " answers", ""}
 	}
