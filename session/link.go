@@ -214,7 +214,8 @@ func (l *Link) control(kind remote.Kind, payload []byte) error {
 			l.mu.Lock()
 			l.line = b.Line
 			l.mu.Unlock()
-			return l.echo(b.Probe)
+			// An upload must know the line as it is when nothing is being sent.
+			return errors.Join(l.echo(b.Probe), l.out.control.send(kindProbe, l.pacer.Probe()))
 		})
 	case kindProbe:
 		return decoded(payload, l.echo)

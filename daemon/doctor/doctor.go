@@ -137,6 +137,9 @@ func ask(ctx context.Context, dialer *quictransport.Dialer, server *url.URL) (an
 
 func (o *observations) secure() bool { return o.url.Scheme == "https" }
 
-func (o *observations) reachable() bool { return o.quic.failure == nil || o.overTCP() }
+// reachable does not count QUIC beside a proxy, which links never go around.
+func (o *observations) reachable() bool {
+	return o.quic.failure == nil && o.proxy == nil || o.overTCP()
+}
 
 func (o *observations) overTCP() bool { return o.websocket.failure == nil || o.http2.failure == nil }

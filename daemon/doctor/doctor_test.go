@@ -115,7 +115,7 @@ func TestProxyThatRefusesIsNamedWithoutItsPassword(t *testing.T) {
 		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
 		t.Cleanup(proxy.Close)
 		report := examine(t, server.Entry(server.Listen(true)), &url.URL{Scheme: "http", Host: proxy.Listener.Addr().String(), User: url.UserPassword("me", "hunter2")})
-		wantFindings(t, report, "proxy warning", word)
+		wantFindings(t, report, "proxy failed, udp warning", word)
 		if strings.Contains(fmt.Sprint(report), "hunter2") {
 			t.Errorf("the password is in %v", report)
 		}
