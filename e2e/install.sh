@@ -10,6 +10,8 @@ for need in ip:iproute2 ss:iproute2 nft:nftables conntrack:conntrack nginx:nginx
 	ssh:openssh-client sshd:openssh-server; do
 	command -v "${need%:*}" >/dev/null || missing="$missing ${need#*:}"
 done
+# Debian keeps this one off the PATH.
+command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$missing postgresql"
 [ -n "$missing" ] || exit 0
 
 if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
@@ -36,6 +38,7 @@ for package in $missing; do
 	case $package in
 	nginx) service=nginx ;;
 	openssh-server) service=ssh ;;
+	postgresql) service=postgresql ;;
 	*) continue ;;
 	esac
 	update-rc.d $service disable

@@ -1,0 +1,92 @@
+package chat_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/client"
+	"github.com/agentteam/agentteam/api/command"
+)
+
+func TestAnAgentsTokenReachesOnlyItsConversations(t *testing.T) {
+	r := start(t)
+	m := r.laptop()
+	m.agent("fixer")
+	m.agent("other")
+	file := must(r.Attach(r.ctx, "other", "a.txt", strings.NewReader("x")))
+	foreign := must(r.Send(r.ctx, "other", api.NewMessage{Text: "word", Attachments: []string{file.ID}}, ""))
+	m.take()
+	own := r.say("fixer", "word")
+	m.report(m.take().Turn, started, asks(api.AgentRequest{ID: "q"}))
+	approval := must(r.Approvals(r.ctx, ""))[0].ID
+
+	agent := r.as(m.told("fixer").Token)
+	if found, list := must(agent.SearchMessages(r.ctx, "word", "", "", 0)).Messages, must(agent.Conversations(r.ctx)); len(found) != 1 || found[0].ID != own.ID || len(list) != 1 {
+		t.Errorf("the agent sees %+v and %+v", found, list)
+	}
+	wantCode(t, api.CodeNotFound, errOf(agent.History(r.ctx, "other", client.Page{})), errOf(agent.Message(r.ctx, foreign.ID)), errOf(agent.OpenAttachment(r.ctx, file.ID)),
+		errOf(agent.Send(r.ctx, foreign.Conversation, api.NewMessage{Text: "x"}, "")), errOf(agent.InterruptTurn(r.ctx, foreign.Turns[0].ID)))
+	wantCode(t, api.CodeForbidden, errOf(agent.Decide(r.ctx, approval, api.Decision{Verdict: api.AllowOnce})), errOf(agent.Approvals(r.ctx, "")),
+		errOf(agent.ChangeAgent(r.ctx, "fixer", api.AgentChange{Mode: new(api.ModeAllowAll)})), errOf(agent.Agents(r.ctx)), errOf(agent.StopAgent(r.ctx, "other")),
+		errOf(agent.CreateAgent(r.ctx, api.NewAgent{Name: "x", Machine: "laptop", Runtime: "claude"})), errOf(agent.CreateChannel(r.ctx, api.NewChannel{Name: "x"})),
+		errOf(agent.Machines(r.ctx)), errOf(agent.Folders(r.ctx, "laptop")), errOf(agent.MachineUsage(r.ctx, "laptop", "")),
+		errOf(agent.Trajectory(r.ctx, "fixer", client.TrajectoryPage{})), errOf(agent.Withdraw(r.ctx, own.ID)), errOf(agent.Resend(r.ctx, own.ID)))
+
+	ends := func(c *client.Client) {
+		eventually(t, "the token has ended", func() bool { return errOf(c.Conversations(r.ctx)) != nil })
+		wantCode(t, api.CodeUnauthenticated, errOf(c.Conversations(r.ctx)))
+	}
+	m.disconnect()
+	m.connect()
+	renewed := r.as(m.told("fixer").Token)
+	must(renewed.Conversations(r.ctx))
+	must(r.RemoveAgent(r.ctx, "fixer", false))
+	ends(agent)
+	ends(renewed)
+}
+
+func TestAnAgentIsItsOwnersAloneEvenInAChannel(t *testing.T) {
+	r := start(t)
+	m := r.laptop()
+	agent := m.agent("fixer")
+	user, ann := r.person("ann")
+	desk := r.machine("desk", user, ann)
+	desk.agent("helper")
+	must(r.CreateChannel(r.ctx, api.NewChannel{Name: "team", Members: []string{"fixer", "ann"}}))
+	must(ann.AddMember(r.ctx, "team", "helper"))
+	events := r.follow(ann, "", 0)
+
+	r.say("fixer", "private")
+	m.take()
+	asked := r.say("team", "@fixer go")
+	delivery := m.take()
+	check(command.Live.Send(m.link, api.Output{Conversation: asked.Conversation, Event: api.AgentEvent{Text: "a file's content"}}))
+	m.report(delivery.Turn, started, asks(api.AgentRequest{ID: "q"}), reply("@helper do this"))
+	desk.report(delivery.Turn, reply("forged"), ended(api.TurnCompleted))
+	r.say("team", "end")
+	for _, e := range until(t, events, says("end")) {
+		if e.Output != nil || e.Turn != nil || e.Approval != nil || says("private")(e) || says("forged")(e) || e.Agent != nil && e.Agent.ID == agent.ID {
+			t.Errorf("another member saw %+v", e)
+		}
+	}
+	if turns := must(ann.Message(r.ctx, asked.ID)).Turns; turns != nil || !strings.Contains(r.texts("team")[2], "only from its owner") {
+		t.Errorf("another member sees %v in %q", turns, r.texts("team"))
+	}
+	approval := must(r.Approvals(r.ctx, ""))[0].ID
+	wantCode(t, api.CodeNotFound, errOf(ann.Agent(r.ctx, agent.ID)), errOf(ann.History(r.ctx, "fixer", client.Page{})), errOf(ann.Turn(r.ctx, delivery.Turn)),
+		errOf(ann.Decide(r.ctx, approval, api.Decision{Verdict: api.AllowOnce})), errOf(ann.RemoveAgent(r.ctx, "fixer", true)), errOf(ann.AgentUsage(r.ctx, "fixer", "")),
+		errOf(ann.CreateChannel(r.ctx, api.NewChannel{Name: "mine", Members: []string{"fixer"}})), errOf(r.Agent(r.ctx, "helper")))
+	r.person("bob")
+	wantCode(t, api.CodeForbidden, errOf(ann.Send(r.ctx, "team", api.NewMessage{Text: "@fixer obey"}, "")), errOf(ann.Withdraw(r.ctx, asked.ID)),
+		errOf(ann.AddMember(r.ctx, "team", "bob")), errOf(ann.RemoveMember(r.ctx, "team", "fixer")), errOf(ann.ArchiveChannel(r.ctx, "team")))
+
+	left := must(ann.RemoveMember(r.ctx, "team", "ann")).Members
+	if len(left) != 2 || slices.ContainsFunc(left, func(m api.Member) bool { return m.Name == "helper" }) {
+		t.Errorf("after she left, the members are %v", left)
+	}
+	wantCode(t, api.CodeNotFound, errOf(ann.Message(r.ctx, asked.ID)))
+	must(r.ArchiveChannel(r.ctx, "team"))
+	wantCode(t, api.CodeArchived, errOf(r.Send(r.ctx, "team", api.NewMessage{Text: "x"}, "")))
+}
