@@ -78,7 +78,7 @@ func (w *Worktree) Scratch(format string) (*Scratch, error) {
 func (s *Scratch) Close() error { return os.RemoveAll(s.Dir) }
 
 // Borrow returns a runner that also reads objects from other object directories.
-// It must write none: git would touch the lender's copy of an object that it has.
+// It must write no loose ones: git would touch the lender's copy of one that it has.
 func (r Runner) Borrow(directories ...string) Runner {
 	list := ""
 	for _, dir := range directories {

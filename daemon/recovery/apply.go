@@ -43,7 +43,12 @@ func (s *Store) apply(ctx context.Context, p *plan, before Point) error {
 	}
 	defer root.Close()
 	// What a crash left there is in the point before that restore.
-	if err := root.RemoveAll(stage); err != nil {
+	if _, err := root.Lstat(stage + "/" + endpoint.PrivateMarker); err == nil {
+		_ = root.RemoveAll(stage)
+	}
+	if err := root.Mkdir(stage, 0o700); errors.Is(err, fs.ErrExist) {
+		return remote.Errorf(endpoint.CodeExists, "A restore needs the name %s at the top of the folder. Rename or delete what has it.", stage)
+	} else if err != nil {
 		return err
 	}
 	defer func() { _ = root.RemoveAll(stage) }()
@@ -64,13 +69,8 @@ func (s *Store) apply(ctx context.Context, p *plan, before Point) error {
 
 // prepare writes each new file into the stage.
 func (w *swap) prepare(ctx context.Context, s *Store) error {
-	if err := w.root.Mkdir(stage, 0o700); err != nil {
+	if err := errors.Join(w.root.WriteFile(stage+"/"+endpoint.PrivateMarker, nil, 0o600), w.root.WriteFile(stage+"/.gitignore", []byte("*\n"), 0o600)); err != nil {
 		return err
-	}
-	for name, content := range map[string]string{endpoint.PrivateMarker: "", ".gitignore": "*\n"} {
-		if err := w.root.WriteFile(stage+"/"+name, []byte(content), 0o600); err != nil {
-			return err
-		}
 	}
 	var wanted strings.Builder
 	for _, name := range w.paths {

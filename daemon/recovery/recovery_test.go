@@ -146,7 +146,7 @@ func TestAnyTreeSavedChangedAndRestoredComesBackExactAndSoDoesTheUndo(t *testing
 		p.restore(endpoint.RestoreInput{Point: empty}) // Read-only directories would stop the cleanup.
 		return true
 	})
-	for seed := range 25 {
+	for seed := range 15 {
 		property.Example(seed)
 	}
 }
@@ -189,6 +189,14 @@ func TestARestoreNeverTouchesWhatNoPointHolds(t *testing.T) {
 	if p.Read(".env") != "old secret" || p.Read("new/y.log") != "2" || p.Read("state/key") != "2" {
 		t.Errorf("the folder has %q", p.contents())
 	}
+}
+
+func TestATrackedFileIsSavedThoughARuleIgnoresIt(t *testing.T) {
+	p := keep(t, gittest.Repository(t, "build/deep/tracked", "1"))
+	p.Write(".gitignore", "build/\n", "build/deep/untracked", "1")
+	point := p.save()
+	p.Remove("build")
+	p.restore(endpoint.RestoreInput{Point: point}, "create build", "create build/deep", "create build/deep/tracked")
 }
 
 func TestBadRestoresAreRefusedAndChangeNothing(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/folder"
@@ -117,5 +118,6 @@ func (s *Store) Restore(ctx context.Context, in endpoint.RestoreInput, preview b
 	if after, err := s.save(context.WithoutCancel(ctx), "after restoring "+r.point.ID); err == nil {
 		out.After = after.ID
 	}
+	s.prune(ctx, time.Now())
 	return out, nil
 }

@@ -39,12 +39,9 @@ func (s *Store) trySnapshot(ctx context.Context, describe func(snapshot) []byte)
 	w := &walk{began: time.Now(), worktree: s.Worktree}
 	loaded := make(chan *cache, 1)
 	go func() { loaded <- loadCache(s.dir) }()
-	listed, err := s.Worktree.Files(ctx)
+	err = w.loadTracked(ctx)
 	if w.cache = <-loaded; err != nil {
 		return shot, err
-	}
-	if len(listed) > maxFiles {
-		return shot, remote.Errorf(remote.CodeTooLarge, "The folder has over %d files, which is more than a recovery point holds. Name the generated directories in a .gitignore.", maxFiles)
 	}
 	if w.pack, err = newPack(s.dir, w.cache.has); err != nil {
 		return shot, err
@@ -54,7 +51,7 @@ func (s *Store) trySnapshot(ctx context.Context, describe func(snapshot) []byte)
 		return shot, err
 	}
 	defer w.root.Close()
-	top, err := w.run(ctx, listed)
+	top, err := w.run(ctx)
 	if err != nil {
 		return shot, err
 	}

@@ -1,11 +1,14 @@
 package review
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -18,11 +21,13 @@ import (
 // git would hold it in memory several times over.
 const maxText = 64 << 20
 
+const oldSide = "refs/heads/old"
+
 // comparison is a scratch repository in which some suspects' old versions are a
 // tree and their new versions are the index.
 type comparison struct {
 	*git.Scratch
-	// command is git diff, with the two sides and without a format.
+	// command is git diff, without a format or the old side.
 	command []string
 }
 
@@ -37,11 +42,12 @@ func (r *Review) compare(ctx context.Context, suspects []suspect) (*comparison, 
 	}
 	// Any ID will do for a file that git is to read from the disk.
 	unknown := strings.Repeat("1", map[string]int{"sha1": 40, "sha256": 64}[format])
-	var olds, news, absent []string
+	var news, absent []string
+	olds := bytes.NewBufferString("commit " + oldSide + "\ncommitter <> 0 +0000\ndata 0\n")
 	for _, s := range suspects {
 		name := r.worktree.Prefix + s.path
 		if s.old.mode != "" {
-			olds = append(olds, s.old.mode+" "+s.old.id+"\t"+name)
+			fmt.Fprintf(olds, "M %s %s %s\n", s.old.mode, s.old.id, git.Quote(name))
 		}
 		if s.new.mode != "" {
 			news = append(news, s.new.mode+" "+cmp.Or(s.new.id, s.old.id, unknown)+"\t"+name)
@@ -52,14 +58,12 @@ func (r *Review) compare(ctx context.Context, suspects []suspect) (*comparison, 
 	}
 	// Names that are traps on another system are just names here: nothing is checked out.
 	scratch.Runner = scratch.Set("core.protectNTFS", "false").Set("core.protectHFS", "false").Set("core.bigFileThreshold", "64m")
-	var tree string
+	scratch.Runner = scratch.Set("core.fsync", "none").Borrow(r.objects()...)
 	both, groupCtx := errgroup.WithContext(ctx)
 	both.Go(func() error {
-		old := scratch.Env("GIT_INDEX_FILE=" + filepath.Join(scratch.Dir, "old"))
-		_, err := old.Output(groupCtx, git.Records(olds), "update-index", "-z", "--index-info")
-		if err == nil {
-			tree, err = old.Line(groupCtx, "write-tree", "--missing-ok")
-		}
+		// It writes one pack, where write-tree would write a file for each directory
+		// and touch the user's copy of any tree that they have too.
+		_, err := scratch.Set("fastimport.unpackLimit", "0").Output(groupCtx, olds, "fast-import", "--quiet", "--depth=0")
 		return err
 	})
 	both.Go(func() error {
@@ -73,12 +77,15 @@ func (r *Review) compare(ctx context.Context, suspects []suspect) (*comparison, 
 	if err := both.Wait(); err != nil {
 		return nil, errors.Join(err, scratch.Close())
 	}
-	scratch.Runner = scratch.Borrow(r.objects()...)
-	c := &comparison{scratch, []string{"diff", "--relative", "--find-renames", "--ignore-submodules=dirty", "--no-ext-diff", "--no-textconv", tree}}
+	c := &comparison{scratch, []string{"diff", "--relative", "--find-renames", "--ignore-submodules=dirty", "--no-ext-diff", "--no-textconv"}}
 	if !r.live() {
 		c.command = append(c.command, "--cached")
 	}
 	return c, nil
+}
+
+func (c *comparison) diff(format ...string) []string {
+	return slices.Concat(c.command, format, []string{oldSide, "--"})
 }
 
 // count returns the suspects that do differ, with renames paired and lines counted.
@@ -91,7 +98,7 @@ func (r *Review) count(ctx context.Context, suspects []suspect) ([]endpoint.Chan
 		return nil, err
 	}
 	defer c.Close()
-	output, err := c.Output(ctx, nil, append(c.command, "--raw", "--numstat", "-z")...)
+	output, err := c.Output(ctx, nil, c.diff("--raw", "--numstat", "-z")...)
 	if err != nil {
 		return nil, err
 	}

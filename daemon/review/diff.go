@@ -101,7 +101,7 @@ func (r *Review) patch(ctx context.Context, suspects []suspect, before, after st
 	if err != nil {
 		return nil, err
 	}
-	output, err := c.Set("core.quotePath", "false").Stream(ctx, nil, append(c.command, "--binary")...)
+	output, err := c.Set("core.quotePath", "false").Stream(ctx, nil, c.diff("--binary")...)
 	if err != nil {
 		_ = c.Close()
 		return nil, err

@@ -13,6 +13,8 @@ import (
 	"io"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/git"
@@ -63,6 +65,9 @@ func Register(executor *remote.Executor, folders *folder.Set, keeper *recovery.K
 	})
 }
 
+// comparing bounds the git processes on a desktop: each holds a whole index.
+var comparing = semaphore.NewWeighted(4)
+
 func handle[Out any](executor *remote.Executor, e remote.Endpoint[endpoint.ReviewInput, Out], folders *folder.Set, keeper *recovery.Keeper,
 	fill func(context.Context, *Review, endpoint.ReviewInput, *remote.Answer[Out]) error,
 ) {
@@ -71,6 +76,10 @@ func handle[Out any](executor *remote.Executor, e remote.Endpoint[endpoint.Revie
 		if err != nil {
 			return answer, err
 		}
+		if err := comparing.Acquire(ctx, 1); err != nil {
+			return answer, err
+		}
+		defer comparing.Release(1)
 		r, err := Open(ctx, keeper, f, in.Sides, in.Path)
 		if err == nil {
 			err = fill(ctx, r, in, &answer)

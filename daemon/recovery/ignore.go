@@ -1,0 +1,55 @@
+package recovery
+
+import (
+	"context"
+	"strings"
+
+	"github.com/agentteam/agentteam/daemon/git"
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+var errTooMany = remote.Errorf(remote.CodeTooLarge, "The folder has over %d files, which is more than a recovery point holds. Name the generated directories in a .gitignore.", maxFiles)
+
+func (w *walk) loadTracked(ctx context.Context) error {
+	w.tracked = map[string][]string{}
+	if !w.worktree.Repository {
+		return nil
+	}
+	output, err := w.worktree.Output(ctx, nil, "ls-files", "-z", "--cached")
+	files := git.Fields(output)
+	if len(files) > maxFiles {
+		return errTooMany
+	}
+	above := func(p string) string { return p[:strings.LastIndexByte(strings.TrimSuffix(p, "/"), '/')+1] }
+	for _, file := range files {
+		dir := above(file)
+		names, known := w.tracked[dir]
+		w.tracked[dir] = append(names, file[len(dir):])
+		for !known && dir != "" {
+			dir = above(dir)
+			names, known = w.tracked[dir]
+			w.tracked[dir] = names
+		}
+	}
+	return err
+}
+
+// unignored empties w.untracked, and returns those of it that are to be saved.
+func (w *walk) unignored(ctx context.Context) (kept []*node, err error) {
+	paths := make([]string, len(w.untracked))
+	for i, n := range w.untracked {
+		paths[i] = n.path
+	}
+	ignored, err := w.worktree.Ignored(ctx, paths)
+	for _, n := range w.untracked {
+		if ignored[n.path] {
+			w.note(leftOut, n.path)
+		} else {
+			kept = append(kept, n)
+		}
+	}
+	if w.untracked = nil; err == nil && int(w.files.Load())+len(kept) > maxFiles {
+		err = errTooMany
+	}
+	return kept, err
+}
