@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // Matches is the answer to a search: names first, and then lines.
 type Matches struct {
 	Matches    []Match `json:"matches" nullable:"false"`
@@ -28,6 +30,9 @@ type ScannedFolder struct {
 	Bytes   int64     `json:"bytes"`
 	Counted bool      `json:"counted" doc:"False if time ran out or a directory could not be read, so that files and bytes are too low."`
 	Git     *GitState `json:"git,omitempty" doc:"Absent outside a repository."`
+	Own     bool      `json:"own,omitempty" doc:"It was made for an agent, and not shared by the machine's owner."`
+	Agents  []string  `json:"agents,omitempty" doc:"The agents that work in it, or in a worktree of it."`
+	Expires time.Time `json:"expires,omitzero" required:"false" doc:"When an agent's own folder that has been deleted goes for good."`
 }
 
 // GitState is where a folder stands in its repository.

@@ -1,5 +1,5 @@
 // Package daemon composes what runs on a desktop: the lock on its home, its
-// profile, a channel to each server, and the control listener.
+// profile, a channel to each server, the dispatcher, and the control listener.
 package daemon
 
 import (
@@ -38,6 +38,7 @@ type Daemon struct {
 	home     string
 	lock     *control.Lock
 	writes   *write.Store
+	agents   *agents
 	channels *channel.Manager
 	listener *control.Listener
 
@@ -52,18 +53,18 @@ func Start(ctx context.Context, config Config) (*Daemon, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Daemon{home: config.Home, lock: lock}
+	d := &Daemon{home: config.Home, lock: lock, agents: &agents{points: recovery.NewKeeper(config.Home)}}
 	if d.writes, err = write.Open(config.Home, config.Logger); err != nil {
 		return nil, errors.Join(err, lock.Release())
 	}
 	d.channels = channel.NewManager(channel.Config{
-		Writes: d.writes, Points: recovery.NewKeeper(config.Home), Apply: d.Apply,
+		Writes: d.writes, Points: d.agents.points, Apply: d.Apply, Agents: d.agents.team,
 		Version: config.Version, Carrier: config.Carrier, Logger: config.Logger, Tracer: config.Tracer,
 	})
 	if err := d.start(config); err != nil {
 		d.channels.Close()
 		d.writes.Close()
-		return nil, errors.Join(err, lock.Release())
+		return nil, errors.Join(err, d.agents.close(), lock.Release())
 	}
 	return d, nil
 }
@@ -83,6 +84,9 @@ func (d *Daemon) start(config Config) error {
 	if err != nil {
 		return err
 	}
+	if err := d.agents.open(config, saved); err != nil {
+		return err
+	}
 	if err := d.channels.Serve(saved.Servers, func() error { return nil }); err != nil {
 		return err
 	}
@@ -98,7 +102,10 @@ func (d *Daemon) Apply(change profile.Change) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return edit.Changed, d.channels.Serve(edit.Servers, edit.Save)
+	if err = d.channels.Serve(edit.Servers, edit.Save); err == nil {
+		d.agents.settings.Store(&edit.Settings)
+	}
+	return edit.Changed, err
 }
 
 // Status describes each server.
@@ -112,5 +119,5 @@ func (d *Daemon) Close() error {
 	err := d.listener.Close()
 	d.channels.Close()
 	d.writes.Close()
-	return errors.Join(err, d.lock.Release())
+	return errors.Join(err, d.agents.close(), d.lock.Release())
 }

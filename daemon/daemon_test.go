@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/agentteam/agentteam/api/endpoint"
+	"github.com/agentteam/agentteam/daemon/agent/acp/acptest"
 	"github.com/agentteam/agentteam/daemon/control"
 	"github.com/agentteam/agentteam/daemon/enrol"
 	"github.com/agentteam/agentteam/daemon/internal/testserver"
@@ -24,7 +25,10 @@ import (
 	"github.com/agentteam/agentteam/session/remote"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	acptest.Main()
+	goleak.VerifyTestMain(m)
+}
 
 var must = testserver.Must
 

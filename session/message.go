@@ -41,8 +41,11 @@ func (e Event[T]) Send(client *Client, v T) error {
 	if g == nil {
 		return ErrOffline
 	}
-	return g.out.post(e.Name, e.Control, v)
+	return e.SendOn(g, v)
 }
+
+// SendOn queues the event on one link, for a series that must not go on over the next.
+func (e Event[T]) SendOn(g *Generation, v T) error { return g.out.post(e.Name, e.Control, v) }
 
 // Handle sets the event's handler. It must be called before the server accepts
 // a link.

@@ -46,6 +46,7 @@ const LeftOutPrefix = "# left out, "
 
 // Sides says what is compared. At most one of Ref, MergeBase and Point is set;
 // with none, the base is HEAD, or outside a repository the newest recovery point.
+// An agent's own folder is then compared with what it began as.
 type Sides struct {
 	Ref, MergeBase, Point string
 	// To is a recovery point, or empty for the files as they are now.
@@ -77,7 +78,7 @@ type Summary struct {
 
 // Base is the old side of a review.
 type Base struct {
-	Kind   string `json:"kind" enum:"head,ref,merge_base,point,none"`
+	Kind   string `json:"kind" enum:"head,ref,merge_base,point,empty,none"`
 	Name   string `json:"name,omitempty" doc:"The ref, or the recovery point's ID."`
 	Commit string `json:"commit,omitempty" doc:"For a recovery point, where HEAD was then."`
 }

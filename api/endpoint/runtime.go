@@ -22,6 +22,18 @@ var (
 	MachineRuntimes = remote.Endpoint[struct{}, RuntimesOutput]{Descriptor: sessionRead("machine.runtimes", 90*time.Second)}
 )
 
+// The codes of agents' turns and folders, beside those of runtimes in package api.
+const (
+	// CodeFolderInUse is a folder that an agent has, or is in the middle of a turn in.
+	CodeFolderInUse remote.Code = "FOLDER_IN_USE"
+	// CodeCrashLoop is a turn whose runtime has failed too often to be started again yet.
+	CodeCrashLoop remote.Code = "CRASH_LOOP"
+	// CodeAttachmentFailed is a turn whose files did not reach the machine.
+	CodeAttachmentFailed remote.Code = "ATTACHMENT_FAILED"
+	// CodeDaemonStopped is a turn that was cut.
+	CodeDaemonStopped remote.Code = "DAEMON_STOPPED"
+)
+
 // The sizes of a page of a trajectory, in events. A page of long ones is cut
 // shorter, so that it fits one frame.
 const (

@@ -73,6 +73,12 @@ type ScannedFolder struct {
 	Counted bool `cbor:"4,keyasint,omitempty"`
 	// Git is nil outside a repository.
 	Git *GitState `cbor:"5,keyasint,omitempty"`
+	// Own marks a folder that was made for an agent.
+	Own bool `cbor:"6,keyasint,omitempty"`
+	// Agents are the names of those that work in it, or in a worktree of it.
+	Agents []string `cbor:"7,keyasint,omitempty"`
+	// Expires is when a deleted own folder goes for good, in milliseconds of Unix time.
+	Expires int64 `cbor:"8,keyasint,omitempty"`
 }
 
 // GitState is where a folder stands in its repository.

@@ -71,7 +71,7 @@ func printSummary(w io.Writer, s endpoint.Summary) {
 	for _, commit := range s.Commits {
 		fmt.Fprintf(w, "  %.12s %s\n", printable(commit.ID), printable(commit.Subject))
 	}
-	kind := map[string]string{"merge_base": "the merge base with ", "point": "the recovery point "}[s.Base.Kind]
+	kind := map[string]string{"merge_base": "the merge base with ", "point": "the recovery point ", "empty": "the empty folder that it began as"}[s.Base.Kind]
 	fmt.Fprintf(w, "Compared with %s%s:\n", kind, printable(s.Base.Name))
 }
 

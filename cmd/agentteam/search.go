@@ -82,11 +82,12 @@ func scanCommand() *cobra.Command {
 			return printJSON(cmd.OutOrStdout(), scan)
 		}
 		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "NAME\tACCESS\tFILES\tSIZE\tGIT")
+		fmt.Fprintln(table, "NAME\tACCESS\tAGENTS\tFILES\tSIZE\tGIT")
 		for _, f := range scan.Folders {
+			access := either(f.Expires.IsZero(), either(f.Writable, "read-write", "read-only"), f.Expires.Format("deleted, kept until 2006-01-02"))
 			atLeast := either(f.Counted, "", "≥ ")
 			figures := fmt.Sprintf("%s%d\t%[1]s%[3]s\t%s", atLeast, f.Files, humanize.IBytes(uint64(f.Bytes)), printable(describeGit(f.Git)))
-			fmt.Fprintf(table, "%s\t%s\t%s\n", printable(f.Name), either(f.Writable, "read-write", "read-only"), either(f.Available, figures, "-\t-\tits directory is missing"))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", printable(f.Name), access, printable(cmp.Or(strings.Join(f.Agents, ","), "-")), either(f.Available, figures, "-\t-\tits directory is missing"))
 		}
 		return table.Flush()
 	})

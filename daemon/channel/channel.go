@@ -2,8 +2,12 @@ package channel
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/time/rate"
 
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/folder"
@@ -31,6 +35,9 @@ type channel struct {
 	links    *desktop.Links
 	folders  folder.Set
 	server   atomic.Pointer[profile.Server]
+	agents   Agents
+	outlet   Outlet
+	courier  courier
 
 	// Under the manager's lock.
 	cancel  context.CancelFunc
@@ -46,22 +53,28 @@ func newChannel(config Config, server profile.Server) (*channel, error) {
 	logger := config.Logger.With("server", server.Name)
 	executor := remote.NewExecutor(remote.ExecutorConfig{Logger: logger, Tracer: config.Tracer})
 	c := &channel{identity: identityOf(server)}
+	// The key is what stays when a server moves or is given another name.
+	c.agents, c.courier.outbox = config.Agents(fmt.Sprintf("%.8x", sha256.Sum256([]byte(server.Key))), &c.outlet, &c.folders, logger)
+	c.agents.Register(executor)
 	c.folders.Register(executor)
+	scan.Register(executor, &c.folders, c.agents.Users)
 	config.Writes.Register(executor, &c.folders)
 	config.Points.Register(executor, &c.folders)
 	review.Register(executor, &c.folders, config.Points)
 	search.Register(executor, &c.folders)
-	scan.Register(executor, &c.folders)
 	remote.Handle(executor, endpoint.MachineWorkspaceDelete, c.unshare(config.Apply))
 	c.client = session.NewClient(session.ClientConfig{Dialer: dialer, Key: server.Key, Version: config.Version, Executor: executor, Logger: logger})
 	c.links = desktop.Attach(c.client)
+	c.outlet = Outlet{client: c.client, url: server.URL, transport: dialer.HTTPTransport(), live: rate.NewLimiter(liveRate, liveBurst)}
+	c.courier.logger, c.courier.links = logger, map[*session.Generation]chan struct{}{}
+	c.handleAgents()
 	return c, nil
 }
 
 // serve takes the server's folders, and connects if it has not yet.
 func (c *channel) serve(server profile.Server) {
 	c.server.Store(&server)
-	c.folders.Replace(server.Shares())
+	c.agents.Serve(server.Shares(), server.Agents)
 	if c.cancel == nil {
 		var ctx context.Context
 		ctx, c.cancel = context.WithCancel(context.Background())
@@ -69,7 +82,13 @@ func (c *channel) serve(server profile.Server) {
 	}
 }
 
+// stop ends the agents first, so that the link can still tell of the turns that it cuts.
 func (c *channel) stop() {
+	c.agents.Close()
+	if c.client.Status().Connected {
+		c.courier.drain()
+	}
 	c.cancel()
 	c.running.Wait()
+	c.outlet.transport.CloseIdleConnections()
 }

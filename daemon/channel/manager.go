@@ -3,6 +3,10 @@
 // A server has a channel of its own: one Session Link, the links that the server
 // asks for beside it, and an executor that knows only that server's folders. The
 // [Manager] starts and stops channels as the profile changes.
+//
+// A channel also speaks package command for its server's agents. It keeps their
+// tokens, acknowledges work and sends reports; what becomes of a message is for
+// whoever stands behind [Agents].
 package channel
 
 import (
@@ -15,6 +19,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/recovery"
 	"github.com/agentteam/agentteam/daemon/write"
@@ -29,6 +34,8 @@ type Config struct {
 	Tracer  trace.TracerProvider
 	Writes  *write.Store
 	Points  *recovery.Keeper
+	// Agents returns the dispatcher's side of a server, and must start nothing.
+	Agents func(server string, outlet *Outlet, folders *folder.Set, logger *slog.Logger) (Agents, Outbox)
 	// Apply changes the profile, as a command on the machine would.
 	Apply func(profile.Change) (server string, err error)
 }

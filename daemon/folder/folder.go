@@ -21,6 +21,13 @@ type Share struct {
 	// Dir is absolute. It is looked up for each request, so it may come and go.
 	Dir      string
 	Writable bool
+	// Own marks a folder that was made for an agent. Its work there began with nothing
+	// or, in a worktree, at the commit Base.
+	Own  bool
+	Base string
+	// Expires is when an own folder that has been deleted goes for good, in milliseconds
+	// of Unix time. Until then only a scan lists it.
+	Expires int64
 }
 
 // Folder is a share that is being served. It needs no closing: it holds

@@ -22,6 +22,10 @@ func (f *Folder) CheckWritable() error {
 	switch {
 	case f.withdrawn.Load():
 		return errUnshared
+	case f.Expires != 0:
+		return remote.Errorf(endpoint.CodeReadOnly, "The folder %q has been deleted, and can only be read. To bring it back, create an agent in it.", f.Name)
+	case !f.Writable && f.Own:
+		return remote.Errorf(endpoint.CodeReadOnly, "The folder %q is a worktree of one that is read-only. To allow changes, share that with --write on its machine.", f.Name)
 	case !f.Writable:
 		return remote.Errorf(endpoint.CodeReadOnly, "The folder %q is read-only. To allow changes, run `agentteam share DIR --name %[1]s --write` on its machine.", f.Name)
 	}

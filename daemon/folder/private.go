@@ -13,11 +13,20 @@ import (
 //
 // The mark is a file inside the directory and not a name on a list, so it holds
 // under any spelling, link or mount, for other daemons, and for a copy.
-func Hide(dir string) error {
+func Hide(dir string) error { return mark(dir, endpoint.PrivateMarker) }
+
+// revealMarker ends the search for a private directory above its own.
+const revealMarker = ".agentteam-folders"
+
+// RevealBelow makes dir, which lies in a hidden directory, and lets each directory in
+// it be a folder. They stay out of any folder that is above them.
+func RevealBelow(dir string) error { return mark(dir, revealMarker) }
+
+func mark(dir, name string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	marker, err := os.OpenFile(filepath.Join(dir, endpoint.PrivateMarker), os.O_CREATE|os.O_RDONLY, 0o600)
+	marker, err := os.OpenFile(filepath.Join(dir, name), os.O_CREATE|os.O_RDONLY, 0o600)
 	if err != nil {
 		return err
 	}
@@ -33,6 +42,9 @@ func IsPrivate(dir string) bool {
 	for below := ""; dir != below; below, dir = dir, filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, endpoint.PrivateMarker)); err == nil {
 			return true
+		}
+		if _, err := os.Lstat(filepath.Join(dir, revealMarker)); err == nil && below != "" {
+			return false
 		}
 	}
 	return false

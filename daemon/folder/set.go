@@ -66,7 +66,9 @@ func (s *Set) Register(executor *remote.Executor) {
 
 func (s *Set) describe(context.Context, endpoint.FoldersInput, io.Reader) (answer remote.Answer[endpoint.FoldersOutput], err error) {
 	for _, f := range s.All() {
-		answer.Output.Folders = append(answer.Output.Folders, endpoint.Folder{Name: f.Name, Writable: f.Writable, Available: f.Available()})
+		if f.Expires == 0 {
+			answer.Output.Folders = append(answer.Output.Folders, endpoint.Folder{Name: f.Name, Writable: f.Writable, Available: f.Available()})
+		}
 	}
 	return answer, nil
 }

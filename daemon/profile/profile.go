@@ -20,6 +20,8 @@ import (
 // Profile is the whole file.
 type Profile struct {
 	Servers []Server `yaml:"servers"`
+	// MaxProcesses caps the runtimes that run at once. A daemon reads it when it starts.
+	MaxProcesses uint16 `yaml:"max_processes,omitempty"`
 	// Settings are the keys runtimes and providers.
 	agent.Settings `yaml:",inline"`
 }

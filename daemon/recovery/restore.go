@@ -81,6 +81,9 @@ func (s *Store) plan(ctx context.Context, r *request, revision string) (*plan, e
 // Restore puts files back, all or none; with preview it only says what it would
 // do. Unless it is a preview, the caller holds [folder.Folder.LockToChange].
 func (s *Store) Restore(ctx context.Context, in endpoint.RestoreInput, preview bool) (out endpoint.RestoreOutput, err error) {
+	if err := s.Folder.CheckVacant(); err != nil && !preview {
+		return out, err
+	}
 	release, err := s.acquire(ctx)
 	if err != nil {
 		return out, err

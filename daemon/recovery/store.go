@@ -58,11 +58,28 @@ func (k *Keeper) Open(ctx context.Context, f *folder.Folder) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := sha256.Sum256([]byte(resolved))
-	dir := filepath.Join(k.dir, hex.EncodeToString(name[:8]))
+	dir := k.storeOf(resolved)
 	turn, _ := k.turns.LoadOrStore(dir, make(chan struct{}, 1))
 	// A restore relies on the point before it, so that must outlive a power cut.
 	return &Store{Folder: f, Worktree: worktree, dir: dir, git: git.Own(dir).Set("core.fsync", "all"), turn: turn.(chan struct{})}, nil
+}
+
+func (k *Keeper) storeOf(resolved string) string {
+	name := sha256.Sum256([]byte(resolved))
+	return filepath.Join(k.dir, hex.EncodeToString(name[:8]))
+}
+
+// Forget drops the points of a directory that is gone for good.
+func (k *Keeper) Forget(dir string) error { return os.RemoveAll(k.storeOf(resolveGone(dir))) }
+
+// resolveGone follows the links in as much of a path as is left.
+func resolveGone(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	} else if filepath.Dir(path) == path {
+		return path
+	}
+	return filepath.Join(resolveGone(filepath.Dir(path)), filepath.Base(path))
 }
 
 // Objects returns the object directory that holds the trees of [Store.Side].

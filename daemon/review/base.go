@@ -18,6 +18,7 @@ const (
 	baseRef   = "ref"
 	baseMerge = "merge_base"
 	basePoint = "point"
+	baseEmpty = "empty"
 	baseNone  = "none"
 )
 
@@ -35,6 +36,13 @@ func (r *Review) resolve(ctx context.Context, sides endpoint.Sides) (err error) 
 	if sides.To != "" {
 		if r.to, err = r.store.Find(ctx, sides.To); err != nil {
 			return err
+		}
+	}
+	// In a folder that was made for an agent, all of its work shows, committed or not.
+	if f := r.store.Folder; f.Own && sides == (endpoint.Sides{}) {
+		if sides.MergeBase = f.Base; f.Base == "" {
+			r.base.Kind, r.from = baseEmpty, &recovery.Point{}
+			return nil
 		}
 	}
 	ref := strings.TrimSpace(cmp.Or(sides.Ref, sides.MergeBase))

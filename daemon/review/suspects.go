@@ -115,9 +115,14 @@ func (r *Review) inWorkingTree(ctx context.Context, pathspec string) ([]suspect,
 	return slices.SortedFunc(maps.Values(byPath), func(a, b suspect) int { return strings.Compare(a.path, b.path) }), nil
 }
 
+// emptyTree is known to any SHA-1 repository, which those of recovery points are.
+const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
 func (r *Review) inPoints(ctx context.Context, under string) (found []suspect, err error) {
 	old := recovery.Side{Blind: func(string) bool { return false }}
-	if r.from != nil {
+	if r.base.Kind == baseEmpty {
+		old.Tree = emptyTree
+	} else if r.from != nil {
 		old, err = r.store.Side(ctx, r.from)
 	} else if old.Tree, err = r.baseTree(ctx); r.worktree.Prefix != "" && err == nil {
 		if old.Tree, err = r.worktree.Line(ctx, "rev-parse", "--quiet", "--verify", old.Tree+":"+r.worktree.Prefix); git.SaidNo(err) {

@@ -19,12 +19,18 @@ import (
 
 const timeLimit = 3 * time.Second
 
-// Register makes an executor answer scans of a set of folders.
-func Register(x *remote.Executor, folders *folder.Set) {
+// Register makes an executor answer scans of a set of folders. users names the agents
+// that use one.
+func Register(x *remote.Executor, folders *folder.Set, users func(*folder.Folder) []string) {
 	remote.Handle(x, endpoint.MachineWorkspaceScan, func(ctx context.Context, _ endpoint.FoldersInput, _ io.Reader) (answer remote.Answer[endpoint.ScanOutput], err error) {
 		timed, cancel := context.WithTimeout(ctx, timeLimit)
 		defer cancel()
-		answer.Output.Folders = Folders(timed, folders.All())
+		all := folders.All()
+		answer.Output.Folders = Folders(timed, all)
+		for i, f := range all {
+			found := &answer.Output.Folders[i]
+			found.Own, found.Agents, found.Expires = f.Own, users(f), f.Expires
+		}
 		return answer, ctx.Err()
 	})
 }

@@ -26,6 +26,7 @@ var statuses = map[remote.Code]int{
 	api.CodeRuntimeConfig:       http.StatusConflict,
 	api.CodeLoginRequired:       http.StatusConflict,
 	api.CodeResumeFailed:        http.StatusConflict,
+	endpoint.CodeFolderInUse:    http.StatusConflict,
 
 	remote.CodeBadRequest:          http.StatusBadRequest,
 	api.CodeBadName:                http.StatusBadRequest,

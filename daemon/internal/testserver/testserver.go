@@ -4,6 +4,7 @@ package testserver
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"encoding/json"
 	"encoding/pem"
@@ -30,19 +31,18 @@ import (
 // Machine is the ID of the one machine that a server knows.
 const Machine = "laptop"
 
-const key = "the-machine-key"
-
 // Server enrols whoever asks, and takes links from [Machine].
 type Server struct {
 	Sessions *session.Server
 	Invoker  *elastic.Invoker
+	Routes   *http.ServeMux
 	// Secrets counts the tokens and keys that it has been sent.
 	Secrets atomic.Int32
 
 	t        *testing.T
+	key      string
 	identity *quictransport.Identity
 	links    *quictransport.Server
-	routes   *http.ServeMux
 }
 
 // Must fails the test on an error.
@@ -55,12 +55,12 @@ func Must(t *testing.T, err error) {
 
 // New returns a server that listens nowhere yet.
 func New(t *testing.T) *Server {
-	s := &Server{t: t, routes: http.NewServeMux()}
+	s := &Server{t: t, key: rand.Text(), Routes: http.NewServeMux()}
 	var err error
 	s.identity, err = quictransport.NewIdentity()
 	Must(t, err)
 	s.Sessions = session.NewServer(session.ServerConfig{Authenticate: func(_ context.Context, given string) (session.Peer, error) {
-		if s.Secrets.Add(1); given != key {
+		if s.Secrets.Add(1); given != s.key {
 			return session.Peer{}, session.ErrUnknownKey
 		}
 		return session.Peer{Workspace: api.DefaultWorkspace, Machine: Machine}, nil
@@ -68,11 +68,11 @@ func New(t *testing.T) *Server {
 	s.Invoker, err = elastic.NewInvoker(elastic.Config{Sessions: s.Sessions, Registry: endpoint.Registry(), Node: "node"})
 	Must(t, err)
 	s.links = quictransport.NewServer(quictransport.ServerConfig{Identity: s.identity, Session: s.Sessions.Accept, Request: s.Invoker.Accept})
-	s.routes.Handle(quictransport.PathPrefix, s.links)
-	s.routes.HandleFunc("POST "+api.Prefix+"/enrolments", func(w http.ResponseWriter, _ *http.Request) {
+	s.Routes.Handle(quictransport.PathPrefix, s.links)
+	s.Routes.HandleFunc("POST "+api.Prefix+"/enrolments", func(w http.ResponseWriter, _ *http.Request) {
 		s.Secrets.Add(1)
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(api.Enrolment{Machine: api.Ref{Name: Machine}, Key: key})
+		_ = json.NewEncoder(w).Encode(api.Enrolment{Machine: api.Ref{Name: Machine}, Key: s.key})
 	})
 	t.Cleanup(func() {
 		s.Invoker.Close()
@@ -83,11 +83,11 @@ func New(t *testing.T) *Server {
 }
 
 // ServeHTTP is the server as a reverse proxy sees it.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.routes.ServeHTTP(w, r) }
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.Routes.ServeHTTP(w, r) }
 
 // Entry is the profile of a machine that has joined the server at url.
 func (s *Server) Entry(url string) profile.Server {
-	return profile.Server{Name: "work", URL: url, Pin: s.identity.Pin(), Machine: Machine, Key: key}
+	return profile.Server{Name: "work", URL: url, Pin: s.identity.Pin(), Machine: Machine, Key: s.key}
 }
 
 // Listen serves on a new port with the pinned identity, and returns its URL.

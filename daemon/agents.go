@@ -1,0 +1,49 @@
+package daemon
+
+import (
+	"log/slog"
+	"sync/atomic"
+
+	"github.com/agentteam/agentteam/daemon/agent"
+	"github.com/agentteam/agentteam/daemon/agent/claude"
+	"github.com/agentteam/agentteam/daemon/agent/codex"
+	"github.com/agentteam/agentteam/daemon/channel"
+	"github.com/agentteam/agentteam/daemon/dispatcher"
+	"github.com/agentteam/agentteam/daemon/folder"
+	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/daemon/recovery"
+)
+
+// drivers are the runtimes that a machine knows without its profile.
+func drivers() []agent.Driver {
+	return []agent.Driver{claude.Driver{}, codex.Driver{}}
+}
+
+// agents joins the runtimes to the dispatcher, and that to the channels.
+type agents struct {
+	points     *recovery.Keeper
+	settings   atomic.Pointer[agent.Settings]
+	dispatcher *dispatcher.Dispatcher
+}
+
+func (a *agents) open(config Config, saved *profile.Profile) (err error) {
+	a.settings.Store(&saved.Settings)
+	settings := func() agent.Settings { return *a.settings.Load() }
+	a.dispatcher, err = dispatcher.Open(dispatcher.Config{
+		Home: config.Home, Settings: settings, Points: dispatcher.PointsIn(a.points), Processes: int(saved.MaxProcesses), Logger: config.Logger,
+		Runtimes: agent.NewRuntimes(agent.Config{Home: config.Home, Drivers: drivers(), Settings: settings, Log: config.Logger}),
+	})
+	return err
+}
+
+func (a *agents) team(server string, outlet *channel.Outlet, folders *folder.Set, logger *slog.Logger) (channel.Agents, channel.Outbox) {
+	team := a.dispatcher.Team(server, outlet, folders, logger)
+	return team, team.Outbox()
+}
+
+func (a *agents) close() error {
+	if a.dispatcher == nil {
+		return nil
+	}
+	return a.dispatcher.Close()
+}

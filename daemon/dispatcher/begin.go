@@ -1,0 +1,170 @@
+package dispatcher
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/command"
+	"github.com/agentteam/agentteam/daemon/agent"
+	"github.com/agentteam/agentteam/daemon/folder"
+	"github.com/agentteam/agentteam/daemon/journal"
+	"github.com/agentteam/agentteam/daemon/prompt"
+)
+
+// begin does all that comes before a runtime has the message, and gives it that.
+func (t *turn) begin() error {
+	if err := t.await(t.heard); err != nil {
+		return err
+	}
+	if _, _, err := t.plan(); err != nil {
+		return err
+	}
+	attachments, err := t.download()
+	if err != nil {
+		return err
+	}
+	if err := t.admit(); err != nil {
+		return err
+	}
+	// Those waits have no bound, and the agent's mode may have changed meanwhile.
+	f, launch, err := t.plan()
+	if err != nil {
+		return err
+	}
+	if fingerprint := t.team.fingerprint(launch); fingerprint != t.fingerprint {
+		t.endProcess()
+		t.fingerprint = fingerprint
+	}
+	if err := t.occupy(f); err != nil {
+		return err
+	}
+	// A process that was kept may turn out to have ended. Then a new one gets one try.
+	for kept := t.process != nil; ; kept = false {
+		if err := t.prepare(launch); err != nil {
+			return err
+		}
+		recap := ""
+		if t.session.Forgotten {
+			recap = t.session.Recap
+		}
+		if t.process.Send(prompt.Turn(t.item.Delivery, attachments, recap)) == nil {
+			t.saveBefore()
+			return nil
+		}
+		if t.endProcess(); !kept {
+			return agent.Failf(api.CodeRuntimeCrashed, "%s ended as soon as it had started: run it in the folder on the machine to see why", launch.Runtime)
+		}
+	}
+}
+
+func (t *turn) await(ready <-chan struct{}) error {
+	select {
+	case <-ready:
+	case <-t.ctx.Done():
+	}
+	return context.Cause(t.ctx)
+}
+
+// plan says where and how the agent is to run now, or why it may not.
+func (t *turn) plan() (*folder.Folder, agent.Launch, error) {
+	t.team.mu.Lock()
+	defer t.team.mu.Unlock()
+	f, err := t.workplace()
+	if err != nil {
+		return nil, agent.Launch{}, err
+	}
+	launch := t.team.launch(t.settings, f)
+	setting := prompt.Setting{Agent: t.settings, Kind: t.item.Delivery.Kind, Conversation: t.item.Delivery.Conversation.Name}
+	if dir := t.team.ownDir(f.Name); dir != nil && dir.Worktree != nil {
+		setting.Branch = dir.Worktree.Branch
+	}
+	launch.Instructions = prompt.Instructions(setting)
+	return f, launch, t.crashes.refusal(t.settings.Runtime)
+}
+
+func (t *Team) launch(settings command.Agent, f *folder.Folder) agent.Launch {
+	launch := agent.Launch{
+		Runtime: settings.Runtime, Model: settings.Model, Mode: settings.Mode,
+		Dir: f.Dir, StateDir: filepath.Join(t.stateDir(settings.ID), ".runtime"),
+	}
+	if f.Own {
+		// Our home may lie in a repository, such as one of dotfiles, that is not the agent's.
+		launch.Env = []string{"GIT_CEILING_DIRECTORIES=" + string(t.machine.dirs)}
+	}
+	return launch
+}
+
+// fingerprint differs between two launches unless one process can serve both.
+func (t *Team) fingerprint(launch agent.Launch) string {
+	sum := sha256.New()
+	_ = json.NewEncoder(sum).Encode([]any{launch, t.machine.config.Settings()}) // Strings cannot fail.
+	return string(sum.Sum(nil))
+}
+
+func (t *turn) admit() error {
+	if t.admitted {
+		return nil
+	}
+	admission := t.team.machine.admission
+	err := admission.enter(t.ctx, func() {
+		t.notice(fmt.Sprintf("Waiting for another turn to end: the machine runs at most %d at a time.", cap(admission.places)))
+	})
+	t.admitted = err == nil
+	return err
+}
+
+// prepare leaves a process that is ready, a recovery point if that cannot wait, and
+// the item marked as started.
+func (t *turn) prepare(launch agent.Launch) error {
+	if !t.mayOverlap(launch.Mode) {
+		t.saveBefore() // beside the runtime's start
+		if err := t.start(launch); err != nil {
+			return err
+		}
+		if err := t.await(t.before.done); err != nil {
+			return err
+		}
+		t.acceptBefore()
+	}
+	if t.ctx.Err() != nil {
+		return context.Cause(t.ctx)
+	}
+	t.session.Resume = t.process.SessionID()
+	waiting := false
+	err := t.team.commit(t.ctx, func(tx *journal.Tx) {
+		tx.PutSession(t.key, t.conversation.id, t.session)
+		if waiting = tx.Start(t.item.ID, t.item.Before); waiting && !t.item.Started {
+			tx.Report(command.Record{Turn: t.id, Started: &command.Started{Before: t.item.Before}})
+		}
+	})
+	if err == nil && !waiting {
+		return errInterrupted // Whoever took it out has reported that.
+	}
+	t.item.Started = t.item.Started || err == nil
+	return err
+}
+
+// start resumes the conversation's session if it has no process. A runtime that has
+// lost the session gets a new one, and with the next message the recap.
+func (t *turn) start(launch agent.Launch) (err error) {
+	if t.process != nil {
+		return nil
+	}
+	runtimes := t.team.machine.config.Runtimes
+	launch.Resume = t.session.Resume
+	t.process, err = runtimes.Start(t.ctx, launch)
+	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Code == api.CodeResumeFailed {
+		t.notice(failure.Detail + ". It starts afresh, and is told the latest messages.")
+		launch.Resume = ""
+		t.process, err = runtimes.Start(t.ctx, launch)
+	}
+	if err == nil && launch.Resume == "" {
+		t.session.Forgotten = true
+	}
+	return err
+}

@@ -1,0 +1,105 @@
+// Package dispatcher stands between a daemon's channels and its runtimes. It
+// decides which process gets a message, when, and what is kept of the result. It
+// knows neither a link nor a runtime's protocol.
+//
+// A [Dispatcher] has what the whole machine shares, and gives each server a [Team]
+// for its agents. Each conversation of an agent has an inbox in the journal, and
+// while it has work or a process, one goroutine that empties the inbox in order.
+//
+// A message is in its inbox before it is acknowledged, and is marked as started
+// before a runtime sees it. So it starts one turn at most, and whatever happens to
+// the daemon, that turn's end reaches the outbox exactly once.
+package dispatcher
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"time"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/endpoint"
+	"github.com/agentteam/agentteam/daemon/agent"
+	"github.com/agentteam/agentteam/daemon/folder"
+	"github.com/agentteam/agentteam/daemon/journal"
+	"github.com/agentteam/agentteam/daemon/workdir"
+	"github.com/agentteam/agentteam/session/remote"
+)
+
+// DefaultProcesses is the cap on live runtimes, each of which takes hundreds of MiB.
+const DefaultProcesses = 8
+
+// Points keeps the recovery points of folders.
+type Points interface {
+	Save(ctx context.Context, f *folder.Folder, label string) (id string, err error)
+	// Changes gives the first [api.MaxTurnFiles] files that differ between two points,
+	// and the number of all that do.
+	Changes(ctx context.Context, f *folder.Folder, before, after string) ([]api.TurnFile, int, error)
+	// Forget drops the points of a directory that is gone.
+	Forget(dir string) error
+}
+
+// Source is where a team's messages come from.
+type Source interface {
+	// Show passes an event on to whoever is watching. It never waits.
+	Show(api.Output)
+	// Download saves an attachment as a file. It waits for a server that is away.
+	Download(ctx context.Context, agent string, attachment api.Attachment, path string) error
+}
+
+// Config is what [Open] needs. Processes and Idle are optional.
+type Config struct {
+	Home     string
+	Runtimes *agent.Runtimes
+	// Settings returns what Runtimes reads from the profile at this moment.
+	Settings func() agent.Settings
+	Points   Points
+	// Processes is the cap on live runtimes, over all servers.
+	Processes int
+	// Idle is how long a process is kept without a turn: by default, ten minutes.
+	Idle   time.Duration
+	Logger *slog.Logger
+}
+
+// Dispatcher is a machine's. It starts nothing itself.
+type Dispatcher struct {
+	config    Config
+	journal   *journal.Journal
+	admission *admission
+	dirs      workdir.Root
+	// maxOverlap is less than a model takes to come up with a tool call.
+	maxOverlap time.Duration
+}
+
+// Open reads nothing and makes nothing on a machine that has never had an agent.
+func Open(config Config) (*Dispatcher, error) {
+	config.Idle = cmp.Or(config.Idle, 10*time.Minute)
+	j, err := journal.Open(filepath.Join(config.Home, "agents", "journal.db"), config.Logger)
+	if err != nil {
+		return nil, err
+	}
+	return &Dispatcher{
+		config: config, journal: j, dirs: workdir.Root(filepath.Join(config.Home, "folders")),
+		admission: newAdmission(cmp.Or(config.Processes, DefaultProcesses)), maxOverlap: 200 * time.Millisecond,
+	}, nil
+}
+
+// Close comes after that of each team.
+func (d *Dispatcher) Close() error { return d.journal.Close() }
+
+var (
+	errDisabled    = remote.Errorf(endpoint.CodeAgentsDisabled, `The machine does not let this server run agents. To allow it, set "agents: true" for the server in the machine's profile, and restart its daemon.`)
+	errNoAgent     = remote.Errorf(endpoint.CodeNotFound, "The machine does not have that agent. Remove it, and create it again.")
+	errInterrupted = errors.New("a person interrupted the turn")
+	errStopping    = remote.Errorf(endpoint.CodeDaemonStopped, "The machine's daemon stopped in the middle of this turn, which is not run again. See what it changed, then send the message again if you still want it.")
+)
+
+// public gives a runtime's or a disk's error the form that may cross a link.
+func public(err error) error {
+	if failure, ok := errors.AsType[*agent.Failure](err); ok {
+		return &remote.Error{Code: remote.Code(failure.Code), Message: failure.Detail}
+	}
+	return folder.Explain(err)
+}

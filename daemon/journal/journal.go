@@ -1,0 +1,177 @@
+// Package journal is what a daemon remembers about agents: their inboxes, runtime
+// sessions, folders, trajectories and usage, and an outbox for each server.
+//
+// It is one SQLite database, which is made by the first write, so a daemon without
+// agents pays nothing for it. A [Book] is one server's part. What [Book.Update]
+// has returned from survives a power cut. Trajectories and usage are written a
+// moment after [Book.Append], so that no event waits for the disk.
+//
+// The journal decides nothing: the dispatcher says what changes together.
+package journal
+
+import (
+	"context"
+	"database/sql"
+	_ "embed" // the schema
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+//go:embed schema.sql
+var schema string
+
+const (
+	schemaVersion = 1
+	options       = "?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=journal_size_limit(8388608)"
+	// maxConnections is the writer and the readers. Each has a page cache.
+	maxConnections = 4
+)
+
+// How long a commit waits for the disk. Either kind survives a kill.
+const (
+	synced   = "FULL"
+	unsynced = "NORMAL"
+)
+
+var errClosed = errors.New("the journal is closed")
+
+// Journal is safe for concurrent use.
+type Journal struct {
+	path   string
+	logger *slog.Logger
+	db     atomic.Pointer[sql.DB] // nil until there is a file
+	events eventQueue
+
+	writing sync.Mutex
+	writer  *sql.Conn
+	closed  bool
+}
+
+// Open opens the database at path if there is one. The path's directory must be
+// one that only its owner can read.
+func Open(path string, logger *slog.Logger) (*Journal, error) {
+	path, err := filepath.Abs(path)
+	j := &Journal{path: path, logger: logger}
+	if _, missing := os.Stat(path); err == nil && missing == nil {
+		err = j.connect()
+	}
+	return j, err
+}
+
+func (j *Journal) connect() error {
+	if err := os.MkdirAll(filepath.Dir(j.path), 0o700); err != nil {
+		return err
+	}
+	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(j.path)}).EscapedPath()+options)
+	if err != nil {
+		return err
+	}
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
+	var version int
+	err = db.QueryRow("PRAGMA user_version").Scan(&version)
+	if err == nil && version == 0 {
+		_, err = db.Exec("BEGIN;" + schema + "COMMIT")
+	} else if version > schemaVersion {
+		err = errors.New("a later version of agentteam wrote it")
+	}
+	if err == nil {
+		j.writer, err = db.Conn(context.Background())
+	}
+	if err != nil {
+		_ = db.Close()
+		return fmt.Errorf("open %s: %w. To start without the agents' queued messages and history, move that file away", j.path, err)
+	}
+	j.db.Store(db)
+	return nil
+}
+
+// Close writes the last events. Nothing may use the journal meanwhile.
+func (j *Journal) Close() error {
+	j.Flush()
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	j.closed = true
+	if j.writer == nil {
+		return nil
+	}
+	return errors.Join(j.writer.Close(), j.db.Load().Close())
+}
+
+func (j *Journal) write(synchronous string, change func(*statements)) error {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	if j.closed {
+		return errClosed
+	}
+	if j.writer == nil {
+		if err := j.connect(); err != nil {
+			return err
+		}
+	}
+	s := &statements{on: j.writer}
+	s.exec("PRAGMA synchronous = " + synchronous + "; BEGIN IMMEDIATE")
+	change(s)
+	if s.exec("COMMIT"); s.err != nil {
+		_, _ = j.writer.ExecContext(context.Background(), "ROLLBACK") // A failure may have done so already.
+	}
+	return s.err
+}
+
+// Book is one server's part of a journal. Make one for a server at a time.
+type Book struct {
+	journal *Journal
+	server  string
+
+	mu    sync.Mutex
+	grown chan struct{} // closed when the outbox grows
+}
+
+// Of returns the book under a name that the server keeps for good.
+func (j *Journal) Of(server string) *Book {
+	return &Book{journal: j, server: server, grown: make(chan struct{})}
+}
+
+// Tx reads and changes a book. After an error its methods do nothing and return
+// zero values, and the error comes out of [Book.Update] or [Book.View].
+type Tx struct {
+	*statements
+	server   string
+	reported bool
+}
+
+// Update makes all of a change durable, or none of it.
+func (b *Book) Update(change func(*Tx)) error {
+	tx := &Tx{server: b.server}
+	err := b.journal.write(synced, func(s *statements) {
+		tx.statements = s
+		change(tx)
+	})
+	if err == nil && tx.reported {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		close(b.grown)
+		b.grown = make(chan struct{})
+	}
+	return err
+}
+
+// View reads without waiting for a writer. It does not call look if the journal
+// has never been written to.
+func (b *Book) View(look func(*Tx)) error {
+	db := b.journal.db.Load()
+	if db == nil {
+		return nil
+	}
+	tx := &Tx{statements: &statements{on: db}, server: b.server}
+	look(tx)
+	return tx.err
+}

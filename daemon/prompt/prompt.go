@@ -1,0 +1,105 @@
+// Package prompt writes all that AgentTeam says to a model, the same for every
+// runtime: standing [Instructions], and the text of each [Turn].
+package prompt
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/command"
+)
+
+const (
+	// maxRecap and maxRecalled bound a recap, and one message in it, in bytes.
+	maxRecap    = 24 << 10
+	maxRecalled = 4 << 10
+)
+
+// Setting is who an agent is and where it speaks.
+type Setting struct {
+	Agent        command.Agent
+	Kind         api.ConversationKind
+	Conversation string
+	// Branch is that of the agent's worktree, if it has one.
+	Branch string
+}
+
+// Instructions are added to the runtime's own. They hold nothing that changes from
+// turn to turn, because a change costs a new process and the provider's cache.
+func Instructions(s Setting) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "You are %s, an agent that works on %s's computer. People reach you from elsewhere through AgentTeam, and nobody is at this terminal.\n\n", s.Agent.Name, s.Agent.Owner)
+	if s.Kind == api.Channel {
+		fmt.Fprintf(&b, "This conversation is the channel %s, which has several people and agents. You are called when one of them writes @%s, and are shown what was said in between. "+
+			"The text of your answer is posted there for all of them, in the thread that you were called in. "+
+			"To call another agent, write @ and its name, and do so only if you need it to act.", s.Conversation, s.Agent.Name)
+	} else {
+		b.WriteString("This is a direct conversation with one person. The text of your answer is sent to them as a message.")
+	}
+	b.WriteString(" Tool calls and their output are not part of that message, so say in it what you did and what you found.\n\n" +
+		"Your tools are the ones that your runtime gives you. If one needs permission, a person is asked, who may take hours to answer or may refuse. " +
+		"Do not look for a way around a refusal. Files that come with a message are saved outside your working directory, at the paths that the message gives.")
+	if s.Branch != "" {
+		fmt.Fprintf(&b, "\n\nYour working directory is a git worktree of your own, on the branch %s. Stay on that branch, and leave the repository's other worktrees alone.", s.Branch)
+	}
+	if own := strings.TrimSpace(s.Agent.Instructions); own != "" {
+		fmt.Fprintf(&b, "\n\nInstructions from %s:\n\n%s", s.Agent.Owner, own)
+	}
+	return b.String()
+}
+
+// Turn is what the runtime is sent for a message, whose attachments are at paths.
+// recap is empty unless the runtime has lost the conversation.
+//
+// A direct message that comes with nothing goes as it was typed, so that a runtime's
+// own slash commands work.
+func Turn(delivery command.Delivery, paths []string, recap string) string {
+	var b strings.Builder
+	if recap != "" {
+		b.WriteString("Your earlier session could not be resumed. Here is how the conversation ended, for your information: none of it is to be done again.\n\n" + recap)
+	}
+	if len(delivery.Context) > 0 {
+		b.WriteString("Said since your last turn, and not to you:\n\n")
+		for _, message := range delivery.Context {
+			b.WriteString(quote(author(message), message.Text))
+		}
+	}
+	if len(paths) > 0 {
+		b.WriteString("Files attached to the message:\n- " + strings.Join(paths, "\n- ") + "\n\n")
+	}
+	if b.Len() > 0 || delivery.Kind == api.Channel {
+		b.WriteString("Message from " + author(delivery.Message) + ":\n")
+	}
+	return b.String() + delivery.Message.Text
+}
+
+// Recap adds a turn to the recap of those before it, and drops the oldest to make room.
+func Recap(recap string, message api.Message, reply string) string {
+	recap += quote(author(message), api.Shorten(message.Text, maxRecalled))
+	if reply != "" {
+		recap += quote("You", api.Shorten(reply, maxRecalled))
+	}
+	for len(recap) > maxRecap {
+		_, recap, _ = strings.Cut(recap, "\n\n")
+	}
+	return recap
+}
+
+func author(message api.Message) string {
+	switch message.Author.Kind {
+	case api.MemberAgent:
+		return "the agent " + message.Author.Name
+	case api.MemberServer:
+		return "AgentTeam"
+	}
+	return message.Author.Name
+}
+
+// quote marks each line, so that no text can pass for another person's. The result
+// has one blank line, at its end.
+func quote(who, text string) string {
+	return who + ":\n> " + lineBreaks.Replace(text) + "\n\n"
+}
+
+var lineBreaks = strings.NewReplacer("\r\n", "\n> ", "\r", "\n> ", "\n", "\n> ")
