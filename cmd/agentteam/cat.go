@@ -22,9 +22,7 @@ func catCommand() *cobra.Command {
 		Short:   "Print files from a machine",
 		Example: "  agentteam cat laptop:app/README.md\n  agentteam cat laptop:app/dump.sql > dump.sql",
 		GroupID: groupClient,
-		Args: func(cmd *cobra.Command, args []string) error {
-			return takes("MACHINE:FOLDER/PATH")(cmd, args[:min(len(args), 1)])
-		},
+		Args:    takesAtLeast("MACHINE:FOLDER/PATH"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, err := connect(cmd)
 			if err != nil {

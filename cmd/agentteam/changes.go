@@ -26,12 +26,13 @@ func sidesFlags(cmd *cobra.Command) *endpoint.Sides {
 
 func changesCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "changes MACHINE:FOLDER[/PATH]", Short: "List what changed in a folder", Args: takes("MACHINE:FOLDER"),
-		Example: "  agentteam changes laptop:app\n  agentteam changes laptop:app --merge-base main",
+		Use: "changes [AGENT|TURN|MACHINE:FOLDER[/PATH]]", Short: "List what changed in a folder or in an agent's turn", Args: takesAtMostOne,
+		Long:    "Lists what changed in a folder or in an agent's turn.\n\n" + turnHelp,
+		Example: "  agentteam changes fixer --all\n  agentteam changes laptop:app\n  agentteam changes laptop:app --merge-base main",
 	}
-	sides := sidesFlags(cmd)
+	subject := reviewSubject(cmd)
 	return listingCommand(cmd, func(c *client.Client, args []string, asJSON bool) error {
-		at, err := parseFolder(args[0])
+		at, sides, err := subject(c, args)
 		if err != nil {
 			return err
 		}
@@ -41,11 +42,11 @@ func changesCommand() *cobra.Command {
 		}
 		both, ctx := errgroup.WithContext(cmd.Context())
 		both.Go(func() (err error) {
-			all.Summary, err = c.Summary(ctx, at, *sides)
+			all.Summary, err = c.Summary(ctx, at, sides)
 			return err
 		})
 		both.Go(func() (err error) {
-			all.ChangedFiles, err = c.ChangedFiles(ctx, at, *sides)
+			all.ChangedFiles, err = c.ChangedFiles(ctx, at, sides)
 			return err
 		})
 		if err := both.Wait(); err != nil {

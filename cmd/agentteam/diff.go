@@ -12,35 +12,31 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentteam/agentteam/api/client"
 	"github.com/agentteam/agentteam/api/endpoint"
 )
 
 func diffCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "diff MACHINE:FOLDER[/PATH]", Short: "Show what changed in a folder, as a patch", Args: takes("MACHINE:FOLDER"), GroupID: groupClient,
-		Example: "  agentteam diff laptop:app\n  agentteam diff laptop:app/src --point latest\n  agentteam diff laptop:app | git apply",
+		Use: "diff [AGENT|TURN|MACHINE:FOLDER[/PATH]]", Short: "Show what changed in a folder or in an agent's turn, as a patch", Args: takesAtMostOne, GroupID: groupClient,
+		Long:    "Shows what changed in a folder or in an agent's turn, as a patch.\n\n" + turnHelp,
+		Example: "  agentteam diff fixer\n  agentteam diff fixer --all\n  agentteam diff laptop:app\n  agentteam diff laptop:app/src --point latest\n  agentteam diff laptop:app | git apply",
 	}
-	sides := sidesFlags(cmd)
+	subject := reviewSubject(cmd)
 	colour := cmd.Flags().Bool("color", false, "colour and escape the patch as for a terminal, to page it with less -R")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		at, err := parseFolder(args[0])
+	return clientCommand(cmd, func(c *client.Client, args []string) error {
+		at, sides, err := subject(c, args)
 		if err != nil {
 			return err
 		}
-		c, err := connect(cmd)
-		if err != nil {
-			return err
-		}
-		patch, err := c.Diff(cmd.Context(), at, *sides)
+		patch, err := c.Diff(cmd.Context(), at, sides)
 		if err != nil {
 			return err
 		}
 		defer patch.Close()
-		forPeople := *colour || isTerminal(os.Stdout)
-		printer := patchPrinter{escape: forPeople, colour: *colour || forPeople && os.Getenv("NO_COLOR") == ""}
+		printer := patchPrinter{escape: *colour || isTerminal(os.Stdout), colour: *colour || takesColour(os.Stdout)}
 		return printer.print(cmd.OutOrStdout(), cmd.ErrOrStderr(), patch)
-	}
-	return cmd
+	})
 }
 
 // patchPrinter with neither option copies a patch byte for byte.

@@ -15,14 +15,19 @@ import (
 // version is set by the linker.
 var version = "dev"
 
-// exitInterrupted is what a shell reports for a command that Ctrl-C ended.
-const exitInterrupted = 130
+const (
+	// exitStopped is for a turn that a person ended, which a script may want to tell from one that failed.
+	exitStopped = 2
+	// exitInterrupted is what a shell reports for a command that Ctrl-C ended.
+	exitInterrupted = 130
+)
 
 // Headings of the help page.
 const (
 	groupServer  = "server"
 	groupDesktop = "desktop"
 	groupClient  = "client"
+	groupAgents  = "agents"
 )
 
 func main() {
@@ -34,6 +39,9 @@ func main() {
 			os.Exit(exitInterrupted)
 		}
 		fmt.Fprintln(os.Stderr, "agentteam:", printableLines(err.Error()))
+		if _, stopped := errors.AsType[turnStopped](err); stopped {
+			os.Exit(exitStopped)
+		}
 		os.Exit(1)
 	}
 }
@@ -42,7 +50,7 @@ func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:           "agentteam",
-		Short:         "Reach the folders of your desktops from anywhere",
+		Short:         "Reach the agents and folders of your desktops from anywhere",
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -54,10 +62,12 @@ func rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupServer, Title: "Run a server:"},
 		&cobra.Group{ID: groupDesktop, Title: "On a desktop:"},
 		&cobra.Group{ID: groupClient, Title: "From anywhere:"},
+		&cobra.Group{ID: groupAgents, Title: "Agents, from anywhere:"},
 	)
 	root.AddCommand(upCommand(), serverCommand(), machinesCommand(), foldersCommand(), lsCommand(), catCommand())
 	root.AddCommand(changesCommand(), diffCommand(), pointsCommand(), restoreCommand())
 	root.AddCommand(searchCommand(), cpCommand(), checkCommand(), rmCommand(), trashCommand(), scanCommand())
+	root.AddCommand(agentCommands()...)
 	root.AddCommand(desktopCommands()...)
 	return root
 }

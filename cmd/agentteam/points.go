@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -87,15 +85,10 @@ func restoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "restore MACHINE:FOLDER[/PATH] POINT [PATH...]", Short: "Put files back as a recovery point has them",
 		Example: "  agentteam restore laptop:app latest --preview\n  agentteam restore laptop:app 4f2a go.mod src\n  agentteam restore laptop:app 4f2a --until 9c1e",
-		Args: func(cmd *cobra.Command, args []string) error {
-			return takes("MACHINE:FOLDER", "POINT")(cmd, args[:min(len(args), 2)])
-		},
+		Args:    takesAtLeast("MACHINE:FOLDER", "POINT"),
 	}
-	var request api.RestoreRequest
+	request := restoreFlags(cmd)
 	cmd.Flags().StringVar(&request.Until, "until", "", "put back only what changed up to this later `POINT`")
-	cmd.Flags().BoolVarP(&request.Preview, "preview", "n", false, "say what would happen, and change nothing")
-	cmd.Flags().BoolVar(&request.Force, "force", false, "put conflicts back too")
-	cmd.Flags().BoolVarP(&request.AcceptMovedHead, "yes", "y", false, "go on although HEAD has moved")
 	return listingCommand(cmd, func(c *client.Client, args []string, asJSON bool) error {
 		at, err := parseFolder(args[0])
 		if err != nil {
@@ -110,40 +103,43 @@ func restoreCommand() *cobra.Command {
 		if request.Hrefs == nil && at.Path != "" {
 			request.Hrefs = []string{api.Href(at.Path)}
 		}
-		done, err := c.RestorePoint(cmd.Context(), at, args[1], request)
-		if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Code == string(endpoint.CodeHeadMoved) && confirmMovedHead(cmd) {
-			request.AcceptMovedHead = true
-			done, err = c.RestorePoint(cmd.Context(), at, args[1], request)
-		}
-		if err != nil {
-			return err
-		} else if asJSON {
-			return printJSON(cmd.OutOrStdout(), done)
-		}
-		printRestored(cmd.OutOrStdout(), done, request.Preview)
-		if done.Before != "" {
-			cmd.PrintErrf("To undo it: agentteam restore %s %s%s\n", shellWord(at.Machine+":"+at.Folder), shellWord(done.Before), either(done.After == "", "", " --until "+shellWord(done.After)))
-		}
-		return nil
+		return restore(cmd, c, at, args[1], *request, asJSON)
 	})
 }
 
+func restoreFlags(cmd *cobra.Command) *api.RestoreRequest {
+	var request api.RestoreRequest
+	cmd.Flags().BoolVarP(&request.Preview, "preview", "n", false, "say what would happen, and change nothing")
+	cmd.Flags().BoolVar(&request.Force, "force", false, "put conflicts back too")
+	cmd.Flags().BoolVarP(&request.AcceptMovedHead, "yes", "y", false, "go on although HEAD has moved")
+	return &request
+}
+
+func restore(cmd *cobra.Command, c *client.Client, at client.Location, point string, request api.RestoreRequest, asJSON bool) error {
+	done, err := c.RestorePoint(cmd.Context(), at, point, request)
+	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Code == string(endpoint.CodeHeadMoved) && confirmMovedHead(cmd) {
+		request.AcceptMovedHead = true
+		done, err = c.RestorePoint(cmd.Context(), at, point, request)
+	}
+	if err != nil {
+		return err
+	} else if asJSON {
+		return printJSON(cmd.OutOrStdout(), done)
+	}
+	printRestored(cmd.OutOrStdout(), done, request.Preview)
+	if done.Before != "" {
+		cmd.PrintErrf("To undo it: agentteam restore %s %s%s\n", shellWord(at.Machine+":"+at.Folder), shellWord(done.Before), either(done.After == "", "", " --until "+shellWord(done.After)))
+	}
+	return nil
+}
+
 func confirmMovedHead(cmd *cobra.Command) bool {
-	if !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
+	keyboard := findKeyboard()
+	if keyboard == nil {
 		return false
 	}
-	cmd.PrintErr("HEAD has moved since that point, so files that were committed or pulled would go back too. Restore? [y/N] ")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case line := <-answer:
-		return line == "y" || line == "yes"
-	case <-cmd.Context().Done():
-		return false
-	}
+	typed, _ := keyboard.read(cmd.Context(), cmd.ErrOrStderr(), "HEAD has moved since that point, so files that were committed or pulled would go back too. Restore? [y/N] ")
+	return strings.EqualFold(typed, "y") || strings.EqualFold(typed, "yes")
 }
 
 func printRestored(w io.Writer, done api.Restored, preview bool) {

@@ -48,6 +48,11 @@ func runUp(cmd *cobra.Command, folder profile.Folder, localListen string) error 
 	if err != nil {
 		return err
 	}
+	// The runtimes and providers are those that this computer's daemon would have.
+	own, err := profile.Load(home)
+	if err != nil {
+		return err
+	}
 	dir := upDirIn(home)
 	release, err := dir.claim(ctx)
 	if err != nil {
@@ -86,8 +91,8 @@ func runUp(cmd *cobra.Command, folder profile.Folder, localListen string) error 
 		defer stopServing()
 		desktop, err := daemon.Start(ctx, daemon.Config{
 			Home: dir.path("daemon"), Version: version, Logger: logger, Tracer: traces.tracer, Hide: []string{home},
-			Profile: &profile.Profile{Servers: []profile.Server{{
-				Name: upMachine, URL: srv.URL(), Pin: data.Pin(), Key: key, Machine: upMachine, Folders: []profile.Folder{folder},
+			Profile: &profile.Profile{Settings: own.Settings, Servers: []profile.Server{{
+				Name: upMachine, URL: srv.URL(), Pin: data.Pin(), Key: key, Machine: upMachine, Agents: true, Folders: []profile.Folder{folder},
 			}}},
 		})
 		if err != nil {
@@ -110,7 +115,8 @@ func printUpHints(cmd *cobra.Command, folder profile.Folder, localURL, dataDir s
 
   %[3]s ls %[2]s
   %[3]s cat %[2]s/FILE
-  %[3]s machines
+  %[3]s agent create fixer --runtime claude --folder %[6]s
+  %[3]s send fixer "what is in this folder?" --wait
 
 Or the HTTP API:
 
@@ -119,5 +125,5 @@ Or the HTTP API:
 
 Ctrl-C stops it.
 `, printable(folder.Path), place, shellWord(os.Args[0]), shellWord(dataDir),
-		localURL+api.Prefix+"/workspaces/"+api.DefaultWorkspace+"/machines/"+upMachine+"/folders/"+api.Href(folder.Name)+"/tree/")
+		localURL+api.Prefix+"/workspaces/"+api.DefaultWorkspace+"/machines/"+upMachine+"/folders/"+api.Href(folder.Name)+"/tree/", shellWord(folder.Name))
 }
