@@ -22,6 +22,8 @@ type MachineConfig struct {
 	Folder string
 	// Env is for every command, JoinFlags for "join" and Flags for "daemon".
 	Env, JoinFlags, Flags []string
+	// Bare leaves out this process's environment, with any keys that it holds.
+	Bare bool
 }
 
 // Machine is a desktop that has joined a server.
@@ -61,6 +63,7 @@ func (m *Machine) command(args ...string) Command {
 		Host: m.Config.Host,
 		Args: append([]string{m.server.Config.Binary}, args...),
 		Env:  append([]string{"AGENTTEAM_HOME=" + m.Home()}, m.Config.Env...),
+		Bare: m.Config.Bare,
 	}
 }
 

@@ -38,6 +38,8 @@ type Command struct {
 	// Env is added to this process's environment, from which the settings
 	// that would lead the program to another server or a proxy are left out.
 	Env []string
+	// Bare makes Env the whole environment.
+	Bare bool
 	// Contain makes even children that leave the process group, as sshd's do,
 	// end with the program. It takes effect on a Host, since it needs root.
 	Contain bool
@@ -46,6 +48,9 @@ type Command struct {
 func (c Command) build(ctx context.Context) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), leadsElsewhere), c.Env...)
+	if c.Bare {
+		cmd.Env = c.Env
+	}
 	cmd.SysProcAttr = tiedToParent(c.Contain && c.Host != nil)
 	return cmd
 }

@@ -60,12 +60,12 @@ func (s *site) try(t *testing.T, carrier quictransport.Carrier, mutation string,
 	line, c := d.relay, s.Client
 	if atClient {
 		line = newRelay(t, s.server.Addr().String())
-		c = s.clientAt(t, line.address)
+		c = s.clientAt(t, line.Address)
 	}
 	o.before = d.state()
-	line.cutAfter(step)
+	line.CutAfter(step)
 	o.err = mutations[mutation](t, c, d, item)
-	o.left = line.cutAfter(-1)
+	o.left = line.CutAfter(-1)
 	check(d.stop())
 	o.after = d.state()
 	return o

@@ -74,13 +74,13 @@ func (s *site) tryWithPoints(t *testing.T, carrier quictransport.Carrier, restor
 		return fmt.Sprint(len(must(filepath.Glob(filepath.Join(d.home, "recovery/*/refs/points/*")))))
 	}
 	o.before = state()
-	d.relay.cutAfter(step)
+	d.relay.CutAfter(step)
 	if restore {
 		_, o.err = s.RestorePoint(t.Context(), d.at(""), point.ID, api.RestoreRequest{})
 	} else {
 		_, o.err = s.SavePoint(t.Context(), d.at(""), "")
 	}
-	o.left = d.relay.cutAfter(-1)
+	o.left = d.relay.CutAfter(-1)
 	check(d.stop())
 	o.after = state()
 	return o

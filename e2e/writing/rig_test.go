@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/agentteam/agentteam/api/client"
+	"github.com/agentteam/agentteam/bench/rig"
 	"github.com/agentteam/agentteam/daemon"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/quictransport"
@@ -72,7 +73,7 @@ func (s *site) clientAt(t *testing.T, address string) *client.Client {
 // desk is a daemon behind a relay. It shares the writable folder "app".
 type desk struct {
 	name, dir, home string
-	relay           *relay
+	relay           *rig.Relay
 	// stop returns once no request is running any more.
 	stop func() error
 }
@@ -80,7 +81,7 @@ type desk struct {
 func (s *site) newDesk(t *testing.T, carrier quictransport.Carrier, files ...string) *desk {
 	d := &desk{name: fmt.Sprint("desk", s.machines.Add(1)), dir: tree(t, files...), home: t.TempDir(), relay: newRelay(t, s.server.Addr().String())}
 	running := must(daemon.Start(t.Context(), daemon.Config{Home: d.home, Carrier: carrier, Logger: silent, Profile: &profile.Profile{Servers: []profile.Server{{
-		Name: "work", URL: "https://" + d.relay.address, Pin: s.data.Pin(), Machine: d.name, Key: must(s.data.MachineKey(t.Context(), d.name)),
+		Name: "work", URL: "https://" + d.relay.Address, Pin: s.data.Pin(), Machine: d.name, Key: must(s.data.MachineKey(t.Context(), d.name)),
 		Folders: []profile.Folder{{Name: "app", Path: d.dir, Write: true}},
 	}}}}))
 	d.stop = sync.OnceValue(running.Close)
@@ -126,4 +127,10 @@ func contents(dir string) (text string) {
 		return err
 	}))
 	return text
+}
+
+func newRelay(t *testing.T, server string) *rig.Relay {
+	relay := must(rig.NewRelay(server))
+	t.Cleanup(relay.Close)
+	return relay
 }

@@ -1,17 +1,21 @@
-//go:build e2e
-
-package writing
+package rig
 
 import (
+	"errors"
 	"net"
 	"sync"
-	"testing"
+	"syscall"
 )
 
-// relay passes TCP and UDP to a server on loopback, and can cut all the links that
+// Relay passes TCP and UDP to a server on loopback, and can cut all the links that
 // it has. TCP connections are closed; UDP flows fall silent. New links work.
-type relay struct {
-	address, server string
+type Relay struct {
+	// Address stands in for the server's.
+	Address string
+
+	server   string
+	listener net.Listener
+	socket   net.PacketConn
 
 	mu    sync.Mutex
 	flows []net.Conn
@@ -19,28 +23,40 @@ type relay struct {
 	left int
 }
 
-func newRelay(t *testing.T, server string) *relay {
+// NewRelay starts a relay to a HOST:PORT.
+func NewRelay(server string) (*Relay, error) {
 	for {
-		listener := must(net.Listen("tcp", "127.0.0.1:0"))
-		t.Cleanup(func() { listener.Close() })
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
 		socket, err := net.ListenPacket("udp", listener.Addr().String())
 		if err != nil {
+			defer listener.Close() // and not before, so that the next port is another
 			continue
 		}
-		r := &relay{address: listener.Addr().String(), server: server, left: -1}
-		t.Cleanup(func() {
-			socket.Close()
-			r.cutAfter(0)
-			r.pass()
-		})
+		r := &Relay{Address: listener.Addr().String(), server: server, listener: listener, socket: socket, left: -1}
 		go r.serveTCP(listener)
 		go r.serveUDP(socket)
-		return r
+		return r, nil
 	}
 }
 
-// cutAfter arms the relay, or disarms it with -1. It returns what was left.
-func (r *relay) cutAfter(steps int) (left int) {
+// Close ends the relay and its links.
+func (r *Relay) Close() {
+	r.listener.Close()
+	r.socket.Close()
+	r.Cut()
+}
+
+// Cut cuts the links now.
+func (r *Relay) Cut() {
+	r.CutAfter(0)
+	r.pass()
+}
+
+// CutAfter arms the relay, or disarms it with -1. It returns what was left.
+func (r *Relay) CutAfter(steps int) (left int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	left, r.left = r.left, steps
@@ -48,7 +64,7 @@ func (r *relay) cutAfter(steps int) (left int) {
 }
 
 // pass counts one step, and is false for the one that is cut.
-func (r *relay) pass() bool {
+func (r *Relay) pass() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	cut := r.left == 0
@@ -61,16 +77,19 @@ func (r *relay) pass() bool {
 	return !cut
 }
 
-func (r *relay) keep(flows ...net.Conn) {
+func (r *Relay) keep(flows ...net.Conn) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.flows = append(r.flows, flows...)
 }
 
-func (r *relay) forward(from net.Conn, to func([]byte) (int, error)) {
+func (r *Relay) forward(from net.Conn, to func([]byte) (int, error)) {
 	for buffer := make([]byte, 16<<10); ; {
 		n, err := from.Read(buffer)
-		if err != nil {
+		// A UDP flow outlives the server's restart, as it does on a real network.
+		if _, datagrams := from.(*net.UDPConn); datagrams && errors.Is(err, syscall.ECONNREFUSED) {
+			continue
+		} else if err != nil {
 			return
 		}
 		if r.pass() {
@@ -79,7 +98,7 @@ func (r *relay) forward(from net.Conn, to func([]byte) (int, error)) {
 	}
 }
 
-func (r *relay) serveTCP(listener net.Listener) {
+func (r *Relay) serveTCP(listener net.Listener) {
 	for {
 		near, err := listener.Accept()
 		if err != nil {
@@ -96,7 +115,7 @@ func (r *relay) serveTCP(listener net.Listener) {
 	}
 }
 
-func (r *relay) serveUDP(socket net.PacketConn) {
+func (r *Relay) serveUDP(socket net.PacketConn) {
 	flows := map[string]net.Conn{}
 	for buffer := make([]byte, 2048); ; {
 		n, from, err := socket.ReadFrom(buffer)
@@ -105,7 +124,9 @@ func (r *relay) serveUDP(socket net.PacketConn) {
 		}
 		far := flows[from.String()]
 		if far == nil {
-			far = must(net.Dial("udp", r.server))
+			if far, err = net.Dial("udp", r.server); err != nil {
+				continue
+			}
 			flows[from.String()] = far
 			r.keep(far)
 			go r.forward(far, func(p []byte) (int, error) { return socket.WriteTo(p, from) })
