@@ -50,7 +50,7 @@ func (a *admission) enter(ctx context.Context, machine string) (*flight, error) 
 			return f, nil
 		case <-time.After(queueTime):
 		case <-ctx.Done():
-			err = context.Cause(ctx)
+			err = ctx.Err()
 		}
 	}
 	a.forget(machine, f)

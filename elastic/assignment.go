@@ -62,6 +62,8 @@ type assignment struct {
 	deadline   time.Time
 	// unbind detaches the assignment from its caller's context.
 	unbind func() bool
+	// stopLanes is set for a striped body.
+	stopLanes context.CancelFunc
 
 	accepted time.Time
 	head     remote.Head
@@ -80,13 +82,20 @@ type assignment struct {
 	cause   error // why it was aborted
 }
 
-// assign sends an envelope on a path, which it takes over. After an error the daemon
-// has certainly run nothing.
+// assign readies an envelope on a path, which it takes over. Nothing is sent until
+// await, by when the deadline and the caller's context can interrupt it.
 func (d *Dispatcher) assign(ctx context.Context, via *path, descriptor *remote.Descriptor, envelope remote.Envelope, body io.Reader, deadline time.Time, role string) (*assignment, error) {
 	envelope.TimeLeft = time.Until(deadline)
-	exchange, err := remote.Begin(ctx, via.streams, envelope, body, via.machine.session.Pacer())
+	var exchange *remote.Exchange
+	err := ctx.Err()
+	if err == nil && envelope.TimeLeft <= 0 {
+		err = remote.ErrDeadline
+	}
+	if err == nil {
+		exchange, err = remote.Begin(ctx, via.streams, envelope, body, via.machine.session.Pacer())
+	}
 	if err != nil {
-		d.router.release(via, remote.IsPublic(err))
+		d.router.release(via, remote.IsPublic(err) || ctx.Err() != nil)
 		return nil, err
 	}
 	d.router.metrics.route(descriptor.ID, via, role)
@@ -100,11 +109,11 @@ func (d *Dispatcher) assign(ctx context.Context, via *path, descriptor *remote.D
 	a.watchdog = time.AfterFunc(envelope.TimeLeft, a.check)
 	a.seen, a.overdue = 1, remote.ErrDeadline
 	// The heartbeat does not cover request links, and one that sat idle may be dead.
-	if patience := time.Second + 4*via.machine.session.RTT(); via.link != nil && descriptor.SafeRetry && patience < envelope.TimeLeft {
+	if patience := via.patience(); via.link != nil && descriptor.SafeRetry && patience < envelope.TimeLeft {
 		a.watchdog.Reset(patience)
 		a.overdue = errNotAccepted
 	}
-	a.unbind = context.AfterFunc(ctx, func() { a.abort(context.Cause(ctx)) })
+	a.unbind = context.AfterFunc(ctx, func() { a.abort(ctx.Err()) })
 	return a, nil
 }
 
@@ -162,7 +171,7 @@ func (a *assignment) explain(err error) error {
 // a failure in the body into a plain error.
 func (a *assignment) await() (err error) {
 	defer a.reads.Add(1)
-	if err = a.exchange.Accepted(); err != nil {
+	if err = a.exchange.Send(); err != nil {
 		return a.explain(err)
 	}
 	a.accepted = time.Now()
@@ -202,13 +211,14 @@ func (a *assignment) close() (settled bool) {
 	if settled = a.exchange.Settled(); !settled {
 		a.abort(context.Canceled)
 	}
-	if !a.head.Striped {
+	if a.stopLanes == nil {
 		a.release()
 		return settled
 	}
-	// The body's status came on some lane. This link's own may still be on its way.
+	// The body's status came on one lane. The ends of the others are on their way.
+	time.AfterFunc(a.via.patience(), a.stopLanes)
 	a.reads.Store(1)
-	a.watch(time.Second + 4*a.via.machine.session.RTT())
+	a.watch(a.via.patience())
 	a.dispatcher.tasks.Go(a.release)
 	return settled
 }

@@ -141,7 +141,7 @@ func TestAuthorization_AssignmentEndpointVersionDeadlineCancelAndLimitsAreEnforc
 		conn := w.machine().session.Streams().Conn()
 		for want, change := range map[remote.Code][]func(*remote.Envelope){
 			remote.CodeUnsupported: {func(e *remote.Envelope) { e.Endpoint.ID = "shell" }, func(e *remote.Envelope) { e.Endpoint.Version = 2 }},
-			remote.CodeDeadline:    {func(e *remote.Envelope) { e.TimeLeft = 0 }, func(e *remote.Envelope) { e.TimeLeft = time.Second }},
+			remote.CodeDeadline:    {func(e *remote.Envelope) { e.TimeLeft = 1 }, func(e *remote.Envelope) { e.TimeLeft = time.Second }},
 			remote.CodeTooLarge:    {func(e *remote.Envelope) { e.Limits.ResponseBody = 99 }},
 			remote.CodeBadRequest:  {func(e *remote.Envelope) { e.Input = must(remote.Encode("no job")) }},
 			remote.CodeCancelled: {func(e *remote.Envelope) {

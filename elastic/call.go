@@ -70,13 +70,9 @@ func (c *call) begin(input any) (err error) {
 func (c *call) obtain(resuming bool) error {
 	d := c.descriptor
 	deadline := time.Now().Add(d.Timeout)
-	var waitUntil time.Time
-	if resuming {
-		waitUntil = deadline
-	}
 	var failedOn *session.Link
 	for attempt := 0; time.Now().Before(deadline); attempt++ {
-		link, err := c.inv.config.Sessions.Await(c.ctx, c.machine, waitUntil)
+		link, err := c.inv.config.Sessions.Await(c.ctx, c.machine, deadline, resuming)
 		if err != nil {
 			return err
 		}
@@ -107,7 +103,7 @@ func (c *call) obtain(resuming bool) error {
 			case <-link.Current().Done():
 			case <-time.After(min(10*time.Millisecond<<min(attempt, 7), time.Until(deadline))):
 			case <-c.ctx.Done():
-				return context.Cause(c.ctx)
+				return c.ctx.Err()
 			}
 		}
 		failedOn = link
@@ -140,17 +136,18 @@ func (c *call) attempt(via *path, deadline time.Time, resuming bool) (again bool
 		return false, nil
 	}
 
+	sent := a.exchange.Sent()
 	switch settled := a.close(); {
 	case settled:
 		return false, err
-	case !d.SafeRetry && d.Warm.Safety != remote.ReadOnly:
+	case d.Mutates() && sent:
 		// Silence does not show that nothing happened: the daemon may have done the
 		// work and lost only the answer. To send it again, on any link, could delete
 		// or overwrite twice. Only the caller can tell whether that is harmless.
 		return false, errOutcomeUnknown
 	case remote.IsPublic(err) || c.ctx.Err() != nil:
 		return false, cmp.Or(c.ctx.Err(), err)
-	case !d.SafeRetry:
+	case !d.SafeRetry && sent:
 		return false, errLinkFailed
 	}
 	c.inv.config.Logger.Debug("a link failed under a request", "endpoint", d.ID, "link", a.via.kind, "error", err)

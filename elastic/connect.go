@@ -81,6 +81,7 @@ func (p *Pool) attach(l *link, conn quictransport.ServerConn) {
 	wanted := l.pending()
 	if wanted {
 		l.conn, l.streams, l.phase, l.idleSince = conn, remote.NewStreams(conn), phaseIdle, time.Now()
+		l.connected = l.idleSince
 		if l.reserved {
 			l.phase = phaseAssigned
 		}
@@ -97,19 +98,23 @@ func (p *Pool) attach(l *link, conn quictransport.ServerConn) {
 		p.remove(l, whyBroken)
 	})
 	if l.isWarm() {
-		p.observer.connected(l.peer)
+		p.metrics.warm(eventConnected, remote.OriginSystemInternal, "")
 	}
 }
 
-// dialFailed takes a daemon's word that one of its own links will not come. A bad
-// token alone changes nothing in the pool, since anyone can present one.
+// dialFailed takes a daemon's word that one of its own links will not come, or has died.
+// A bad token alone changes nothing in the pool, since anyone can present one.
 func (p *Pool) dialFailed(of *peer, failure grant.Failure) {
 	if !isDialFailure(string(failure.Reason)) {
 		failure.Reason = grant.ProtocolMismatch
 	}
 	p.eachOf(of, func(l *link) {
-		if l.id == failure.LinkID {
+		switch {
+		case l.id != failure.LinkID:
+		case l.pending():
 			p.remove(l, string(failure.Reason))
+		default:
+			p.remove(l, whyBroken)
 		}
 	})
 }

@@ -19,6 +19,12 @@ var dialFailures = []grant.Reason{
 
 func isDialFailure(why string) bool { return slices.Contains(dialFailures, grant.Reason(why)) }
 
+// failed is for a closed link. One that breaks as soon as it connects is as good as
+// one that never did.
+func (l *link) failed() bool {
+	return isDialFailure(l.why) || l.why == whyBroken && time.Since(l.connected) < 2*time.Second
+}
+
 // cooldown keeps a machine that cannot open links from being asked all the time. It
 // has no timer: it simply stops saying no.
 type cooldown struct {

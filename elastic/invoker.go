@@ -179,7 +179,9 @@ func Call[In, Out any](ctx context.Context, inv *Invoker, machine string, endpoi
 	head := c.head
 	reply := Reply[Out]{Size: head.Size, Offset: head.Offset, Length: head.Length, Validator: head.Validator, Unchanged: head.Unchanged, Route: c.route}
 	if err == nil {
-		err = remote.Decode(head.Output, &reply.Output)
+		if err = remote.Decode(head.Output, &reply.Output); err != nil && descriptor.Mutates() {
+			err = errOutcomeUnknown
+		}
 	}
 	if err != nil {
 		return reply, c.finish(err)

@@ -56,6 +56,7 @@ type link struct {
 	phase     phase
 	conn      quictransport.ServerConn
 	streams   *remote.Streams
+	connected time.Time
 	idleSince time.Time
 	// reserved promises a demand link to the request that it is dialled for.
 	reserved bool

@@ -79,7 +79,7 @@ func (d *Dispatcher) addLanes(ctx context.Context, main *assignment, envelope re
 	read := main.exchange.Lane()
 	lane := remote.Envelope{Ticket: envelope.Ticket, Endpoint: envelope.Endpoint, Lane: true}
 	// A lane ends by itself, just after the body, and is then free for the next one.
-	ctx = context.WithoutCancel(ctx)
+	ctx, main.stopLanes = context.WithCancel(context.WithoutCancel(ctx))
 	for range min(int64(d.router.pool.policy.maxBulk()), main.head.Length/remote.BulkSize) {
 		d.tasks.Go(func() {
 			via := d.router.lane(ctx, main.via.machine, main.descriptor)

@@ -23,12 +23,9 @@ type Pool struct {
 	authority *grant.Authority
 	nodeURL   string
 	metrics   *Recorder
-	// observer hears, outside the lock, when a warm link connects or closes.
-	observer interface {
-		connected(*peer)
-		closed(p *peer, why string, failed bool)
-	}
-	closing sync.WaitGroup
+	// warmClosed is called outside the lock.
+	warmClosed func(p *peer, why string, failed bool)
+	closing    sync.WaitGroup
 
 	mu       sync.Mutex
 	machines map[string][]*link
@@ -68,7 +65,7 @@ func (p *Pool) unlock() {
 	for _, l := range removed {
 		p.metrics.cleanup(l.spec.Purpose, l.why)
 		if l.isWarm() {
-			p.observer.closed(l.peer, l.why, l.conn == nil && isDialFailure(l.why))
+			p.warmClosed(l.peer, l.why, l.failed())
 		}
 		go func() {
 			defer p.closing.Done()

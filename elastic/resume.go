@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"io/fs"
 
 	"github.com/agentteam/agentteam/session"
 	"github.com/agentteam/agentteam/session/remote"
@@ -111,5 +112,7 @@ func (b *body) end(err error) {
 // Close stops the daemon's work if the body has not been read to its end.
 func (b *body) Close() error {
 	b.end(context.Canceled)
+	// What was left unread lay in a buffer that is now another request's.
+	b.ChunkReader = remote.ChunkReader{Next: func() ([]byte, error) { return nil, fs.ErrClosed }}
 	return nil
 }

@@ -46,6 +46,9 @@ type path struct {
 
 func (p *path) carrier() quictransport.Carrier { return p.streams.Conn().Carrier() }
 
+// patience is how long a healthy link can take over an answer that needs no work.
+func (p *path) patience() time.Duration { return time.Second + 4*p.machine.session.RTT() }
+
 // Router picks links by each endpoint's policy, which nothing else can override:
 // a warm link that happens to exist moves no request that would not take it.
 type Router struct {
@@ -70,7 +73,10 @@ func (r *Router) route(ctx context.Context, m machine, d *remote.Descriptor, bul
 	var err error
 	switch {
 	case d.Policy == remote.ElasticRequired:
-		if via = r.idle(m, d, true); via == nil {
+		if !d.Mutates() {
+			via = r.idle(m, d, true)
+		}
+		if via == nil {
 			via, err = r.dial(ctx, m, d, r.pool.policy.MaxLinks, deadline)
 		}
 	case retry || d.Policy == remote.SessionPreferred:
@@ -162,14 +168,14 @@ func (r *Router) dial(ctx context.Context, m machine, d *remote.Descriptor, atMo
 	ready, why := r.pool.claim(l)
 	// A read may go to a peer that could still be a replay, which cannot decrypt it.
 	// A mutation may not: its outcome would be unknown for no reason.
-	if ready && ctx.Err() == nil && (d.SafeRetry || wait(l.conn.Confirmed(), l.conn.Context().Done())) {
+	if ready && ctx.Err() == nil && (!d.Mutates() || wait(l.conn.Confirmed(), l.conn.Context().Done())) {
 		return &path{m, Demand, l.streams, l}, nil
 	}
 	if ready {
 		r.pool.release(l, false)
 	}
 	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		return nil, ctx.Err()
 	}
 	if why == "" {
 		why = string(grant.ConnectTimeout)

@@ -36,7 +36,7 @@ type WarmController struct {
 
 func newWarmController(pool *Pool, profile string) *WarmController {
 	w := &WarmController{policy: pool.policy, profile: profile, pool: pool, metrics: pool.metrics, leases: map[Key]*lease{}}
-	pool.observer = w
+	pool.warmClosed = w.closed
 	return w
 }
 
@@ -153,26 +153,18 @@ func (w *WarmController) activeLeases() (n int) {
 	return n
 }
 
-func (w *WarmController) connected(p *peer) {
+func (w *WarmController) closed(p *peer, why string, failed bool) {
 	w.mu.Lock()
-	if l := w.leases[p.key]; l != nil {
-		l.cooldown = cooldown{}
+	if l := w.leases[p.key]; l != nil && failed {
+		l.cooldown.fail(w.policy)
+	} else if l != nil {
+		l.cooldown.failures = 0
 	}
 	w.mu.Unlock()
-	w.metrics.warm(eventConnected, remote.OriginSystemInternal, "")
-}
-
-func (w *WarmController) closed(p *peer, why string, failed bool) {
 	event := eventClosed
-	switch {
-	case failed:
+	if failed {
 		event = eventCooldown
-		w.mu.Lock()
-		if l := w.leases[p.key]; l != nil {
-			l.cooldown.fail(w.policy)
-		}
-		w.mu.Unlock()
-	case why == whyLeaseExpired || why == whyDisabled:
+	} else if why == whyLeaseExpired || why == whyDisabled {
 		event = eventDrained
 	}
 	w.metrics.warm(event, remote.OriginSystemInternal, why)

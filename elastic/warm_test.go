@@ -76,7 +76,7 @@ func TestWarm_DifferentAllowedEndpointsReuseTheSameIdleLink(t *testing.T) {
 func (w *world) force(conn qt.ServerConn, envelope remote.Envelope) error {
 	x := must(remote.Begin(w.Context(), remote.NewStreams(conn), envelope, nil, w.machine().session.Pacer()))
 	defer x.Close()
-	err := x.Accepted()
+	err := x.Send()
 	if err == nil {
 		_, err = x.Head()
 	}
@@ -232,8 +232,10 @@ func TestWarm_TokenRejectEntersCooldown(t *testing.T) {
 		w.wantMetric(1, "warm.events", "warm_event=cooldown", "reason=token_rejected")
 		w.wantMetric(1, "warm.events", "warm_event=grant_created")
 		time.Sleep(3 * time.Second)
-		if w.expect(w.person(), read, Warm); w.lease().cooldown.failures != 0 {
-			w.Error("a link that connected did not clear the count")
+		w.expect(w.person(), read, Warm)
+		w.inv.warm.drain(w.machine().peer, whyMaxAge)
+		if w.lease().cooldown.failures != 0 {
+			w.Error("a link that served its time did not clear the count")
 		}
 	})
 }

@@ -38,11 +38,10 @@ func (g *Generation) run(daemon context.Context) {
 	tasks.Go(func() { g.conn.Serve(g.serve) })
 	g.end(g.beat(daemon))
 	if daemon.Err() != nil && g.out.control.send(kindGoodbye, nil) == nil {
-		// The server hangs up when it has read that, and keeps nobody waiting for us.
-		select {
-		case <-g.conn.Context().Done():
-		case <-time.After(200*time.Millisecond + min(2*g.RTT(), time.Second)):
-		}
+		awaitHangUp(g.conn, g.RTT())
+	}
+	if g.client.current.Load() != g {
+		_ = generationLost.Send(g.client, g.id)
 	}
 	_ = g.conn.Close()
 }

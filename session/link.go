@@ -189,11 +189,7 @@ func (l *Link) run(events handlers[*Link]) {
 	<-l.ctx.Done()
 	l.silence.Stop()
 	if refusal, ok := errors.AsType[*quictransport.Refusal](context.Cause(l.ctx)); ok && l.out.control.send(kindGoodbye, refusal) == nil {
-		// Close codes carry no reason, so the daemon hangs up once it has read ours.
-		select {
-		case <-l.conn.Context().Done():
-		case <-time.After(200*time.Millisecond + min(2*l.RTT(), time.Second)):
-		}
+		awaitHangUp(l.conn, l.RTT())
 	}
 	_ = l.conn.Close()
 	for _, stream := range streams {

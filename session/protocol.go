@@ -50,6 +50,19 @@ type welcome struct {
 	Generation string `cbor:"1,keyasint"`
 }
 
+// generationLost names a draining link that the daemon no longer has. Its own close
+// may never arrive.
+var generationLost = Event[string]{Name: "session:lost", Control: true}
+
+// awaitHangUp gives the other end time to read a goodbye and close first, since a
+// close of ours could overtake it.
+func awaitHangUp(conn quictransport.Conn, roundTrip time.Duration) {
+	select {
+	case <-conn.Context().Done():
+	case <-time.After(200*time.Millisecond + min(2*roundTrip, time.Second)):
+	}
+}
+
 type beat struct {
 	_       struct{} `cbor:",toarray"`
 	Probe   remote.Probe

@@ -73,6 +73,7 @@ func NewServer(config ServerConfig) *Server {
 	}
 	s := &Server{config: config, events: handlers[*Link]{}, machines: map[string]*seat{}}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
+	generationLost.Handle(s, s.endDraining)
 	return s
 }
 
@@ -94,10 +95,10 @@ func (s *Server) Link(machine string) *Link {
 	return nil
 }
 
-// Await returns a machine's current link. If its last link broke moments ago, or
-// until the given time, it waits for the next. Otherwise it fails at once with
-// [ErrMachineOffline].
-func (s *Server) Await(ctx context.Context, machine string, until time.Time) (*Link, error) {
+// Await returns a machine's current link, or [ErrMachineOffline]. It waits for the
+// next, until the deadline at most, if the last one broke moments ago or the caller
+// is patient.
+func (s *Server) Await(ctx context.Context, machine string, deadline time.Time, patient bool) (*Link, error) {
 	for {
 		s.mu.RLock()
 		var place seat
@@ -108,9 +109,10 @@ func (s *Server) Await(ctx context.Context, machine string, until time.Time) (*L
 		if place.link != nil && place.link.current.Err() == nil {
 			return place.link, nil
 		}
-		wait := max(time.Until(place.expected), time.Until(until))
-		if place.link != nil {
-			wait = gap // it has only just ended, and the seat does not yet say how
+		// A link that is still seated has only just ended, and the seat does not yet say how.
+		wait := time.Until(deadline)
+		if !patient && place.link == nil {
+			wait = min(wait, time.Until(place.expected))
 		}
 		if wait <= 0 {
 			return nil, ErrMachineOffline
@@ -121,7 +123,7 @@ func (s *Server) Await(ctx context.Context, machine string, until time.Time) (*L
 		case <-s.ctx.Done():
 			return nil, ErrMachineOffline
 		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+			return nil, ctx.Err()
 		}
 	}
 }
@@ -222,7 +224,10 @@ func (s *Server) seatLink(seat *seat, link *Link, began uint64) {
 	}
 	if old := seat.link; old != nil {
 		seat.draining[old] = true
-		if old.drain(); old.generation != link.greeting.Keeps {
+		old.drain()
+	}
+	for old := range seat.draining {
+		if link.greeting.Keeps == "" || old == seat.link && old.generation != link.greeting.Keeps {
 			old.end(errReplaced)
 		}
 	}
@@ -242,6 +247,16 @@ func (s *Server) seatLink(seat *seat, link *Link, began uint64) {
 		link.run(s.events)
 		<-left
 	})
+}
+
+func (s *Server) endDraining(from *Link, generation string) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for old := range s.machines[from.peer.Machine].draining {
+		if old.generation == generation {
+			old.end(errReplaced)
+		}
+	}
 }
 
 // unseat touches the seat only if it still holds this link.

@@ -372,7 +372,7 @@ func TestRevokedMachineIsCutOffAndToldWhy(t *testing.T) {
 			w.Error("the link is open")
 		}
 		began := time.Now()
-		if _, err := w.server.Await(w.Context(), "m", time.Time{}); !errors.Is(err, session.ErrMachineOffline) || time.Since(began) > 0 {
+		if _, err := w.server.Await(w.Context(), "m", time.Now().Add(time.Minute), false); !errors.Is(err, session.ErrMachineOffline) || time.Since(began) > 0 {
 			w.Errorf("a request got %v after %v", err, time.Since(began))
 		}
 		if time.Sleep(2 * rtt); !strings.Contains(d.Status().Problem, "revoked") || link.Streams().Conn().Context().Err() == nil {
@@ -401,13 +401,13 @@ func TestRequestsWaitThroughAGapButNotForADaemonThatLeft(t *testing.T) {
 		d, link := w.connect(qt.WebSocket)
 		_ = link.Streams().Conn().Close()
 		synctest.Wait()
-		if next, err := w.server.Await(w.Context(), "m", time.Time{}); err != nil || next == link {
+		if next, err := w.server.Await(w.Context(), "m", time.Now().Add(time.Minute), false); err != nil || next == link {
 			w.Fatalf("during a gap: %v", err)
 		}
 		time.Sleep(time.Second)
 		d.stop()
 		began := time.Now()
-		if _, err := w.server.Await(w.Context(), "m", time.Time{}); !errors.Is(err, session.ErrMachineOffline) || time.Since(began) > 0 {
+		if _, err := w.server.Await(w.Context(), "m", time.Now().Add(time.Minute), false); !errors.Is(err, session.ErrMachineOffline) || time.Since(began) > 0 {
 			w.Errorf("after a goodbye: %v in %v", err, time.Since(began))
 		}
 	})

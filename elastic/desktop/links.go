@@ -60,6 +60,8 @@ func (l *Links) run(g *session.Generation, open grant.Open) {
 	l.mu.Unlock()
 
 	runner.run(g.Context())
+	// If the link died silently, this is how the server finds out.
+	l.report(g.Context(), open, grant.DialFailed)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -74,7 +76,7 @@ func (l *Links) report(generation context.Context, open grant.Open, err error) {
 	if !ok {
 		reason = grant.DialFailed
 	}
-	l.client.Config().Logger.Debug("cannot open a request link", "purpose", open.Spec.Purpose, "error", err)
+	l.client.Config().Logger.Debug("a request link failed or ended", "purpose", open.Spec.Purpose, "error", err)
 	_ = grant.LinkFailed.Send(l.client, grant.Failure{LinkID: open.LinkID, Reason: reason}) // else the grant times out
 }
 

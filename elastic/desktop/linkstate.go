@@ -16,6 +16,7 @@ type LinkState struct {
 	mu        sync.Mutex
 	busy      bool
 	draining  bool
+	streams   int
 	idleSince time.Time
 }
 
@@ -44,6 +45,19 @@ func (s *LinkState) Leave() {
 	s.busy, s.idleSince = false, time.Now()
 }
 
+// hold keeps the link open for a stream. The server closes that only when it has read
+// the answer, which can be long after the last byte was written.
+func (s *LinkState) hold() (release func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.streams++
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.streams--
+	}
+}
+
 func (s *LinkState) isBusy() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -62,5 +76,5 @@ func (s *LinkState) expired(idle, linger time.Duration) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	quiet := time.Since(s.idleSince)
-	return !s.busy && (quiet >= idle || s.draining && quiet >= linger)
+	return s.streams == 0 && (quiet >= idle || s.draining && quiet >= linger)
 }

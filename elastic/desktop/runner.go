@@ -36,6 +36,7 @@ func (r *Runner) run(generation context.Context) {
 		r.conn.Serve(func(stream quictransport.Stream) {
 			frames := remote.NewFrameReader(stream)
 			defer frames.Release()
+			defer r.state.hold()()
 			r.client.Serve(stream, frames, r.state)
 		})
 	}()

@@ -49,7 +49,8 @@ type Open struct {
 	Spec     Spec   `cbor:"5,keyasint"`
 }
 
-// Failure tells the server that a link will not come, so that nobody waits for it.
+// Failure tells the server that a link will not come, or is gone, so that nobody
+// waits for it.
 type Failure struct {
 	LinkID string `cbor:"1,keyasint"`
 	Reason Reason `cbor:"2,keyasint"`

@@ -1,8 +1,8 @@
 package remote
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -21,6 +21,8 @@ type assignment struct {
 	pacer    *Pacer
 	cancel   context.CancelCauseFunc
 	stripe   atomic.Pointer[stripe]
+	// done says that the handler has succeeded.
+	done bool
 }
 
 func (a *assignment) readEnvelope() error {
@@ -52,10 +54,12 @@ func (a *assignment) run(ctx context.Context) error {
 	if answer.Body != nil {
 		closeBody = sync.OnceFunc(func() { _ = answer.Body.Close() })
 		defer closeBody()
+		defer context.AfterFunc(ctx, closeBody)() // its Read may wait for ever
 	}
 	if err != nil {
 		return err
 	}
+	a.done = true
 	head, err := a.handler.head(&a.envelope, answer)
 	if err == nil || CodeOf(err) == CodeBadRange {
 		if err := a.reply.head(&head, a.pacer); err != nil {
@@ -68,7 +72,6 @@ func (a *assignment) run(ctx context.Context) error {
 
 	body := &source{body: answer.Body, left: head.Length, limit: a.handler.responseLimit(&a.envelope)}
 	if head.Length == UnknownSize {
-		defer context.AfterFunc(ctx, closeBody)() // its Read may wait for ever
 		if err := a.reply.flush(); err != nil {
 			return err
 		}
@@ -76,7 +79,7 @@ func (a *assignment) run(ctx context.Context) error {
 	// A small body leaves in one write with its head and status. On a slow line a
 	// larger one is quicker to start sending while the rest is compressed.
 	if head.Length <= firstChunk || head.Length <= BulkSize && !deep.keepsUp(a.pacer.lineRate()) {
-		if err := a.reply.chunk(body, a.pacer); errors.Is(err, io.EOF) {
+		if err := a.reply.chunk(body, a.pacer); isEnd(err) {
 			return nil
 		} else if err != nil {
 			return err
@@ -101,7 +104,7 @@ func (a *assignment) sendFlow(ctx context.Context, body *source, striped bool, c
 		return err
 	}
 	if striped {
-		return a.stripe.Load().sendTo(&a.reply)
+		return cmp.Or(a.stripe.Load().sendTo(&a.reply), a.stripe.Load().result())
 	}
 	return flow.sendTo(ctx, &a.reply, a.pacer)
 }

@@ -2,10 +2,10 @@ package remote
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
-	"time"
 )
 
 const (
@@ -14,8 +14,6 @@ const (
 	chunkSize  = 128 << 10
 	firstChunk = 16 << 10
 	maxChunk   = 500 << 10
-	// fillTime is how long a chunk gathers from a source that trickles.
-	fillTime = 20 * time.Millisecond
 )
 
 var errBodyShort = Errorf(CodeChanged, "The data ended before its announced size. Ask again.")
@@ -23,6 +21,11 @@ var errBodyShort = Errorf(CodeChanged, "The data ended before its announced size
 func errBodyTooLarge(limit int64) error {
 	return Errorf(CodeTooLarge, "The body is over this endpoint's limit of %d bytes.", limit)
 }
+
+// isEnd is strict: an error that only wraps io.EOF is a stream that broke.
+func isEnd(err error) bool { return err == io.EOF } //nolint:errorlint // as said
+
+func panicked(failure any) error { return fmt.Errorf("panic: %v\n%s", failure, debug.Stack()) }
 
 // source cuts a body into data frames.
 type source struct {
@@ -52,9 +55,10 @@ func (s *source) appendChunk(dst []byte, n int) ([]byte, error) {
 	start := len(dst)
 	dst = slices.Grow(openFrame(dst, kindData), n)
 	chunk := dst[len(dst):][:n]
-	filled, began := 0, time.Now()
+	filled := 0
 	var err error
-	for filled < n && err == nil && (filled == 0 || time.Since(began) < fillTime) {
+	// A source of unknown size may trickle, so what it gives is sent as it comes.
+	for filled < n && err == nil && (filled == 0 || s.left != UnknownSize) {
 		var k int
 		k, err = s.body.Read(chunk[filled:])
 		filled += k
@@ -63,13 +67,13 @@ func (s *source) appendChunk(dst []byte, n int) ([]byte, error) {
 		s.left -= int64(filled)
 	}
 	switch {
-	case err != nil && !errors.Is(err, io.EOF):
+	case err != nil && !isEnd(err):
 		return dst[:start], err
 	case s.limit > 0 && s.sent > s.limit:
 		return dst[:start], errBodyTooLarge(s.limit)
 	case s.left == 0:
 		err = io.EOF
-	case errors.Is(err, io.EOF) && s.left > 0:
+	case isEnd(err) && s.left > 0:
 		return dst[:start], errBodyShort
 	}
 	if filled == 0 {
@@ -100,6 +104,11 @@ func (s *source) flow(ctx context.Context, pacer *Pacer) *outflow {
 		defer close(o.ended)
 		var compressor deepWriter
 		defer compressor.release()
+		defer func() {
+			if failure := recover(); failure != nil {
+				o.err = panicked(failure)
+			}
+		}()
 		for o.err == nil {
 			rate := pacer.lineRate()
 			frame := borrow()
@@ -110,10 +119,10 @@ func (s *source) flow(ctx context.Context, pacer *Pacer) *outflow {
 			select {
 			case o.frames <- frame:
 			case <-ctx.Done():
-				o.err = context.Cause(ctx)
+				o.err = ctx.Err()
 			}
 		}
-		if errors.Is(o.err, io.EOF) {
+		if isEnd(o.err) {
 			o.err = nil
 		}
 	}()
@@ -133,7 +142,7 @@ func (o *outflow) next(ctx context.Context, n int) ([]byte, error) {
 		case <-o.ended:
 			return nil, o.err
 		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+			return nil, ctx.Err()
 		}
 	}
 	part := o.rest[:min(n, len(o.rest))]
@@ -185,7 +194,7 @@ func (s *sink) next() ([]byte, error) {
 		return chunk, err
 	}
 	s.held = append(s.held[:0], chunk...)
-	if _, s.err = s.nextFrame(); !errors.Is(s.err, io.EOF) {
+	if _, s.err = s.nextFrame(); !isEnd(s.err) {
 		return nil, s.err
 	}
 	return s.held, nil
@@ -240,7 +249,7 @@ func (r *ChunkReader) Read(p []byte) (n int, err error) {
 func (r *ChunkReader) WriteTo(w io.Writer) (written int64, err error) {
 	for err == nil {
 		if len(r.rest) == 0 {
-			if r.rest, err = r.Next(); errors.Is(err, io.EOF) {
+			if r.rest, err = r.Next(); isEnd(err) {
 				return written, nil
 			}
 			continue

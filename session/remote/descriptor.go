@@ -77,7 +77,7 @@ type Descriptor struct {
 	Resumable bool
 	Warm      WarmMetadata
 	// Timeout runs until the head arrives. A body that is moving, in either
-	// direction, has this long for each step.
+	// direction, fails after between one and two such times without progress.
 	Timeout time.Duration
 	Limits  Limits
 }
@@ -88,6 +88,9 @@ type Endpoint[In, Out any] struct{ Descriptor }
 
 // Scope returns the descriptor's name and version.
 func (d Descriptor) Scope() Scope { return Scope{ID: d.ID, Version: d.Version} }
+
+// Mutates reports whether a request may change something, and so must not be sent twice.
+func (d Descriptor) Mutates() bool { return !d.SafeRetry && d.Warm.Safety != ReadOnly }
 
 // validate refuses combinations that would let the router repeat a mutation.
 func (d Descriptor) validate() error {

@@ -2,12 +2,11 @@ package remote
 
 import (
 	"context"
-	"errors"
 	"io"
 	"sync/atomic"
 )
 
-// Exchange is one request as the server reads it from one stream. Call Accepted,
+// Exchange is one request as the server reads it from one stream. Call Send,
 // then Head, then Next until it fails. An [Error] is the daemon's word, or says
 // that it broke the protocol; any other error is a failure of the link.
 //
@@ -22,37 +21,33 @@ type Exchange struct {
 	streams    *Streams
 	// given is set by whoever closes the stream or passes it on, and so only once.
 	given                      atomic.Bool
-	uploads, accepted, settled bool
+	stripes, accepted, settled bool
+	opening                    []byte // nil once sent
+	startUpload                func() // nil without a body
 
 	gather   atomic.Pointer[gather]
 	mainLane chan bool // gives whether the stream's own lane ended with a status
 }
 
-// Begin sends an assignment, and then body if there is one. The body is read on
-// another goroutine, whose last Read may outlast the exchange. After an error the
-// daemon has not got the whole envelope, and so has run nothing.
+// Begin readies an assignment, and sends nothing yet.
 func Begin(ctx context.Context, streams *Streams, envelope Envelope, body io.Reader, pacer *Pacer) (*Exchange, error) {
 	envelope.HasBody = body != nil
 	opening, err := AppendFrame(make([]byte, 0, 128+len(envelope.Input)), kindEnvelope, &envelope)
 	if err != nil {
 		return nil, err
 	}
-	stream, err := streams.take(ctx)
+	stream, err := streams.take(ctx, envelope.TimeLeft)
 	if err != nil {
 		return nil, err
 	}
-	if len(opening) > packetPayload { // it may have to wait for a congestion window
-		defer context.AfterFunc(ctx, func() { _ = stream.Close() })()
-	}
-	if _, err := stream.Write(opening); err != nil {
-		_ = stream.Close()
-		return nil, err
-	}
-	x := &Exchange{streams: streams, stream: stream, uploads: envelope.HasBody, limit: envelope.Limits.ResponseBody, stopUpload: func() {}}
+	x := &Exchange{streams: streams, stream: stream, opening: opening, limit: envelope.Limits.ResponseBody, stripes: envelope.Stripe, stopUpload: func() {}}
 	x.frames = NewFrameReader((*countedStream)(x))
 	if body != nil {
-		ctx, x.stopUpload = context.WithCancel(ctx)
-		go x.upload(ctx, &source{body: body, left: UnknownSize, limit: envelope.Limits.RequestBody}, pacer)
+		var uploading context.Context
+		uploading, x.stopUpload = context.WithCancel(ctx)
+		x.startUpload = func() {
+			x.upload(uploading, &source{body: body, left: UnknownSize, limit: envelope.Limits.RequestBody}, pacer)
+		}
 	}
 	return x, nil
 }
@@ -99,13 +94,23 @@ func (x *Exchange) expect(want Kind) ([]byte, error) {
 	return nil, errMalformed
 }
 
-// Accepted waits until the daemon has taken the assignment. After an [Error] from
-// here it is certain that nothing ran.
-func (x *Exchange) Accepted() error {
+// Send sends the envelope, and waits until the daemon has accepted it. A body follows
+// from another goroutine, whose last Read may outlast the exchange.
+func (x *Exchange) Send() error {
+	if _, err := x.stream.Write(x.opening); err != nil {
+		return err
+	}
+	if x.opening = nil; x.startUpload != nil {
+		go x.startUpload()
+	}
 	_, err := x.expect(kindAccepted)
 	x.accepted = err == nil
 	return err
 }
+
+// Sent reports whether the daemon could have the whole envelope. If not, it has
+// certainly run nothing.
+func (x *Exchange) Sent() bool { return x.opening == nil }
 
 // Head waits for the answer. If it has no body, the exchange is then over.
 func (x *Exchange) Head() (head Head, err error) {
@@ -113,7 +118,7 @@ func (x *Exchange) Head() (head Head, err error) {
 	if err == nil {
 		err = Decode(payload, &head)
 	}
-	if err == nil && head.Length < UnknownSize {
+	if err == nil && (head.Length < UnknownSize || head.Striped && (!head.HasBody || !x.stripes)) {
 		err = errMalformed
 	}
 	if err != nil {
@@ -122,7 +127,7 @@ func (x *Exchange) Head() (head Head, err error) {
 	x.body = sink{frames: x.frames, left: head.Length, limit: x.limit}
 	if !head.HasBody {
 		x.body.left = 0
-		if _, err := x.body.next(); !errors.Is(err, io.EOF) {
+		if _, err := x.body.next(); !isEnd(err) {
 			return head, err
 		}
 	} else if head.Striped {
@@ -149,7 +154,14 @@ func (x *Exchange) Lane() func(lane *Exchange) {
 	g := x.gather.Load()
 	return func(lane *Exchange) {
 		g.addLane()
-		lane.settled = g.drain(lane.frames)
+		switch err := lane.Send(); {
+		case err == nil:
+			lane.settled = g.drain(lane.frames)
+		case lane.settled || !lane.Sent():
+			g.endLane(nil) // it has taken no piece
+		default:
+			g.endLane(err)
+		}
 	}
 }
 
@@ -178,7 +190,7 @@ func (x *Exchange) Close() (free bool) {
 		free = <-x.mainLane
 		x.body.frames.Release()
 	}
-	if free && x.accepted && !x.uploads && !x.given.Swap(true) {
+	if free && x.accepted && x.startUpload == nil && !x.given.Swap(true) {
 		x.streams.keep(x.stream)
 	}
 	x.Break()

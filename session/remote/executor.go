@@ -3,12 +3,9 @@ package remote
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -160,13 +157,20 @@ func (x *Executor) execute(ctx context.Context, a *assignment) (err error) {
 		}()
 	}
 	defer func() {
+		if a.done && a.handler.descriptor.Mutates() && err != nil {
+			err = Errorf(CodeOutcomeUnknown, "The request was carried out, but its answer could not be sent (%s). Look before you repeat it.", CodeOf(err))
+		}
+	}()
+	defer func() {
 		if failure := recover(); failure != nil {
-			err = fmt.Errorf("panic: %v\n%s", failure, debug.Stack())
+			err = panicked(failure)
 		}
 		switch {
 		case err == nil || IsPublic(err):
 		case ctx.Err() != nil:
-			err = context.Cause(ctx)
+			if err = context.Cause(ctx); !IsPublic(err) {
+				err = errCancelled // the stream broke
+			}
 		case !a.reply.broken():
 			x.log.Error("request failed", "endpoint", a.envelope.Endpoint.ID, "error", err)
 		}
@@ -184,7 +188,7 @@ func (a *assignment) requestBody(deadline *time.Timer) io.Reader {
 		chunk, err := in.next()
 		if err == nil {
 			deadline.Reset(max(a.envelope.TimeLeft, cmp.Or(a.handler.descriptor.Timeout, DefaultTimeout)))
-		} else if !IsPublic(err) && !errors.Is(err, io.EOF) {
+		} else if !IsPublic(err) && !isEnd(err) {
 			err = Errorf(CodeLinkFailed, "The link broke before the whole body had arrived.")
 		}
 		return chunk, err

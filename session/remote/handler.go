@@ -13,7 +13,8 @@ import (
 type Answer[Out any] struct {
 	Output Out
 	// Body may be nil. That of a resumable endpoint must be an [io.Seeker] too. It
-	// is closed when the request ends, which may be during a Read.
+	// is closed when the request ends, which may be during a Read. With an unknown
+	// size each Read becomes a frame, so its producer should write in large parts.
 	Body io.ReadCloser
 	// Size is the length of Body, or [UnknownSize].
 	Size int64

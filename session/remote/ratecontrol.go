@@ -17,6 +17,8 @@ const (
 	// pathShift is the most added delay that is put down to a longer path.
 	pathShift = 15 * time.Millisecond
 	longQueue = 40 * time.Millisecond
+	// maxSamples is a bound that does not rest on the other end's clock.
+	maxSamples = 256
 )
 
 // stance is what the controller believes about the queue that it sees.
@@ -78,7 +80,7 @@ func (c *rateControl) observe(echo Echo, now time.Duration, held bool) {
 	if queue > longQueue {
 		c.congestedUntil = now + time.Second + 4*feedback
 	}
-	c.recent = append(slices.DeleteFunc(c.recent, func(s sample) bool {
+	c.recent = append(slices.DeleteFunc(c.recent[max(0, len(c.recent)-maxSamples):], func(s sample) bool {
 		return echo.Arrived-s.Arrived > 2*feedback+4*probeInterval
 	}), sample{echo, queue})
 	if c.delivered = max(c.delivered, deliveryRate(c.recent[max(0, len(c.recent)-4):])); c.roundTrip < time.Millisecond || c.delivered > fastLine {

@@ -170,3 +170,13 @@ func TestPacerDoesNotStarveBesideAnotherSender(t *testing.T) {
 		}
 	}
 }
+
+func TestPacerKeepsABoundedHistoryWhateverIsEchoed(t *testing.T) {
+	p := NewPacer(func(Probe) {})
+	for range 2000 {
+		p.Observe(Echo{})
+	}
+	if n := len(p.control.recent); n > maxSamples+1 {
+		t.Errorf("%d samples are kept", n)
+	}
+}

@@ -32,7 +32,7 @@ func NewStreams(conn quictransport.ServerConn) *Streams { return &Streams{conn: 
 // Conn returns the link.
 func (s *Streams) Conn() quictransport.ServerConn { return s.conn }
 
-func (s *Streams) take(ctx context.Context) (io.ReadWriteCloser, error) {
+func (s *Streams) take(ctx context.Context, patience time.Duration) (io.ReadWriteCloser, error) {
 	s.mu.Lock()
 	if last := len(s.idle) - 1; last >= 0 {
 		stream := s.idle[last]
@@ -41,6 +41,8 @@ func (s *Streams) take(ctx context.Context) (io.ReadWriteCloser, error) {
 		return stream, nil
 	}
 	s.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	return s.conn.OpenStream(ctx)
 }
 

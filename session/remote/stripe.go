@@ -13,8 +13,12 @@ import (
 // pieces, and each goes to whichever of several links, its lanes, can take it
 // first. The pacer still bounds their sum.
 
-// gatherWindow is how far ahead of its reader a striped body is buffered.
-const gatherWindow = 1 << 20
+const (
+	// gatherWindow is how far ahead of its reader a striped body is buffered.
+	gatherWindow = 1 << 20
+	// pieceCost is what holding a piece takes beside its bytes.
+	pieceCost = 128
+)
 
 // stripe deals out one body's frames.
 type stripe struct {
@@ -24,6 +28,7 @@ type stripe struct {
 	flow   *outflow
 	offset uint64
 	ended  bool
+	status error
 }
 
 func newStripe(ctx context.Context, flow *outflow, pacer *Pacer) *stripe {
@@ -43,6 +48,13 @@ func (s *stripe) sendTo(w io.Writer) error {
 	}
 }
 
+// result is how the body ended.
+func (s *stripe) result() error {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	return s.status
+}
+
 func (s *stripe) appendPiece(dst []byte) []byte {
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
@@ -51,7 +63,7 @@ func (s *stripe) appendPiece(dst []byte) []byte {
 	}
 	part, err := s.flow.next(s.ctx, s.pacer.quantum())
 	if part == nil {
-		part, s.ended = appendStatus(nil, err), true
+		part, s.ended, s.status = appendStatus(nil, err), true, err
 	}
 	s.pacer.wait(len(part))
 	dst = binary.AppendUvarint(openFrame(dst, kindPiece), s.offset)
@@ -89,24 +101,26 @@ func (g *gather) drain(frames *FrameReader) (settled bool) {
 		var kind Kind
 		var payload []byte
 		switch kind, payload, err = frames.Next(); {
-		case err != nil, kind == kindAccepted:
+		case err != nil:
 		case kind == kindStatus:
-			// A lane that was turned away carried nothing, and the body's own status
-			// is among the pieces.
-			settled = true
+			settled = true // the body's own status is among the pieces
 		case kind == kindPiece:
 			err = g.put(payload)
 		default:
 			err = errMalformed
 		}
 	}
+	g.endLane(err)
+	return settled
+}
+
+func (g *gather) endLane(err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.lanes--; g.err == nil {
 		g.err = err
 	}
 	g.changed.Broadcast()
-	return settled
 }
 
 func (g *gather) put(payload []byte) error {
@@ -127,7 +141,7 @@ func (g *gather) put(payload []byte) error {
 		return errMalformed
 	}
 	g.pieces[offset] = bytes.Clone(payload[n:])
-	g.buffered += len(payload) - n
+	g.buffered += len(payload) - n + pieceCost
 	g.changed.Broadcast()
 	return nil
 }
@@ -147,7 +161,7 @@ func (g *gather) next() ([]byte, error) {
 	piece := g.pieces[g.offset]
 	delete(g.pieces, g.offset)
 	g.offset += uint64(len(piece))
-	g.buffered -= len(piece)
+	g.buffered -= len(piece) + pieceCost
 	g.changed.Broadcast()
 	return piece, nil
 }
