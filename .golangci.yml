@@ -11,6 +11,9 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      # An error that only wraps io.EOF is a stream that broke, not one that ended.
+      - linters: [errorlint]
+        source: '[=!]= io\.EOF'
       # jwx v2 is deprecated upstream, so it is confined to this one package.
       - path: ^elastic/grant/
         linters: [staticcheck]

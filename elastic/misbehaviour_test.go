@@ -156,7 +156,7 @@ func TestMutationThatRanIsNeverAPlainFailure(t *testing.T) {
 }
 
 func TestTricklingBodyArrivesAsItComes(t *testing.T) {
-	simulate(t, handled(func(ctx context.Context, _ job, _ io.Reader) (remote.Answer[int], error) {
+	simulate(t, handled(func(context.Context, job, io.Reader) (remote.Answer[int], error) {
 		r, out := io.Pipe()
 		go func() { _, _ = out.Write([]byte("first line\n")) }()
 		return remote.Answer[int]{Body: r, Size: remote.UnknownSize}, nil

@@ -64,7 +64,7 @@ func (c *frozen) Write(p []byte) (int, error) {
 func (c *frozen) Close() error {
 	c.once.Do(func() { close(c.closed) })
 	if c.dead.Load() {
-		return c.Conn.SetReadDeadline(time.Now())
+		return c.SetReadDeadline(time.Now())
 	}
 	return c.Conn.Close()
 }

@@ -79,7 +79,7 @@ func (a *assignment) run(ctx context.Context) error {
 	// A small body leaves in one write with its head and status. On a slow line a
 	// larger one is quicker to start sending while the rest is compressed.
 	if head.Length <= firstChunk || head.Length <= BulkSize && !deep.keepsUp(a.pacer.lineRate()) {
-		if err := a.reply.chunk(body, a.pacer); isEnd(err) {
+		if err := a.reply.chunk(body, a.pacer); err == io.EOF {
 			return nil
 		} else if err != nil {
 			return err

@@ -127,7 +127,7 @@ func (x *Exchange) Head() (head Head, err error) {
 	x.body = sink{frames: x.frames, left: head.Length, limit: x.limit}
 	if !head.HasBody {
 		x.body.left = 0
-		if _, err := x.body.next(); !isEnd(err) {
+		if _, err := x.body.next(); err != io.EOF {
 			return head, err
 		}
 	} else if head.Striped {

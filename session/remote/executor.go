@@ -188,7 +188,7 @@ func (a *assignment) requestBody(deadline *time.Timer) io.Reader {
 		chunk, err := in.next()
 		if err == nil {
 			deadline.Reset(max(a.envelope.TimeLeft, cmp.Or(a.handler.descriptor.Timeout, DefaultTimeout)))
-		} else if !IsPublic(err) && !isEnd(err) {
+		} else if !IsPublic(err) && err != io.EOF {
 			err = Errorf(CodeLinkFailed, "The link broke before the whole body had arrived.")
 		}
 		return chunk, err
