@@ -23,7 +23,7 @@ type Agent struct {
 	Branch       string     `json:"branch,omitempty" doc:"That of its worktree."`
 	Base         string     `json:"base,omitempty" doc:"The commit at which its work began."`
 	Model        string     `json:"model,omitempty" doc:"Absent for the runtime's own choice."`
-	Mode         Mode       `json:"mode"`
+	Mode         Mode       `json:"mode" enum:"plan,ask,accept_edits,allow_all"`
 	Instructions string     `json:"instructions,omitempty"`
 	Conversation string     `json:"conversation" doc:"The ID of its direct conversation with its owner."`
 	State        AgentState `json:"state,omitempty" enum:"offline,idle,working,blocked" doc:"Absent in events."`
@@ -46,7 +46,7 @@ type NewAgent struct {
 	Worktree     bool   `json:"worktree,omitempty" doc:"Give it a git worktree and a branch of the folder's repository."`
 	Resume       string `json:"resume,omitempty" maxLength:"255" doc:"The ID of a conversation that was begun in the runtime itself."`
 	Model        string `json:"model,omitempty" maxLength:"255"`
-	Mode         Mode   `json:"mode,omitempty" doc:"By default it asks."`
+	Mode         Mode   `json:"mode,omitempty" doc:"plan, ask (the default), accept_edits or allow_all."`
 	Instructions string `json:"instructions,omitempty"`
 }
 

@@ -10,7 +10,7 @@ import (
 
 func TestAShutdownEndsEventStreamsInsteadOfCuttingThem(t *testing.T) {
 	r := start(t, server.Config{})
-	resp := must(r.plain.Do(r.request(http.MethodGet, "/api/v1/workspaces/default/events", "")))
+	resp := must(r.plain.Do(r.request(http.MethodGet, "/api/v1/workspaces/default/events", ""))) //nolint:bodyclose // the linter does not see through must
 	defer resp.Body.Close()
 	r.stop()
 	if body, err := io.ReadAll(resp.Body); err != nil || string(body) != "id: 0\nevent: ready\ndata: {\"type\":\"ready\"}\n\n" {

@@ -3,10 +3,11 @@ package client
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
+	"fmt"
 	"iter"
 	"net/http"
 	"strconv"
@@ -27,6 +28,8 @@ const FromNow = -1
 
 // ErrReconnecting wraps the reason why [Client.Events] has no stream for now.
 var ErrReconnecting = errors.New("lost the event stream")
+
+var errStreamEnded = errors.New("the server ended it")
 
 // Events yields what happens after a cursor, in one conversation or with "" in all.
 // Each stream that it opens starts with [api.EventReady]; live output is seen only
@@ -53,7 +56,7 @@ func (c *Client) Events(ctx context.Context, conversation string, after int64) i
 				yield(api.Event{}, err)
 				return
 			}
-			if !yield(api.Event{}, errors.Join(ErrReconnecting, err)) {
+			if !yield(api.Event{}, fmt.Errorf("%w: %w", ErrReconnecting, err)) {
 				return
 			}
 			pause = min(2*pause+50*time.Millisecond, maxRedial)
@@ -87,7 +90,7 @@ func (c *Client) stream(ctx context.Context, conversation string, after int64, h
 		if data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
 			var event api.Event
 			if err := json.Unmarshal(data, &event); err != nil {
-				return errors.Join(err, lines.Err())
+				return cmp.Or(lines.Err(), err)
 			}
 			if !handle(event) {
 				return nil
@@ -95,8 +98,5 @@ func (c *Client) stream(ctx context.Context, conversation string, after int64, h
 		}
 		silence.Reset(silenceLimit)
 	}
-	if lines.Err() == nil {
-		return io.ErrUnexpectedEOF
-	}
-	return lines.Err()
+	return cmp.Or(lines.Err(), errStreamEnded)
 }

@@ -79,7 +79,8 @@ type Delivery struct {
 	// Message may be an instruction such as "/stop"; its turn must be reported too.
 	Message api.Message
 	// Context is what others said in a channel since the agent's last turn there,
-	// oldest first: the latest few messages, each perhaps cut short.
+	// oldest first: the latest few messages, and the first of Message's thread. Each
+	// may be cut short.
 	Context []api.Message
 }
 

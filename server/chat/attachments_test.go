@@ -64,7 +64,7 @@ func TestRefusedBrokenAndWithdrawnUploadsLeaveNoFile(t *testing.T) {
 	huge := must(http.NewRequestWithContext(r.ctx, http.MethodPost, r.web.URL+api.Prefix+"/workspaces/default/conversations/team/attachments?name=a", never))
 	huge.ContentLength = api.MaxAttachment + 1
 	huge.Header.Set("Authorization", "Bearer "+r.token)
-	resp := must(r.web.Client().Do(huge))
+	resp := must(r.web.Client().Do(huge)) //nolint:bodyclose // the linter does not see through must
 	if resp.Body.Close(); resp.StatusCode != http.StatusRequestEntityTooLarge {
 		t.Errorf("too large an upload gave %d", resp.StatusCode)
 	}

@@ -47,7 +47,7 @@ func TestAMentionBringsWhatWasSaidAndIsAnsweredInItsThread(t *testing.T) {
 	m.report(delivery.Turn, started, reply("on it"), ended(api.TurnCompleted))
 	r.say("team", "lunch?")
 	must(r.Send(r.ctx, "team", api.NewMessage{Text: "@fixer more", Thread: asked.ID}, ""))
-	if context := m.take().Context; len(context) != 1 || context[0].Text != "lunch?" {
+	if context := m.take().Context; len(context) != 2 || context[0].ID != root.ID || context[1].Text != "lunch?" {
 		t.Errorf("the second turn was told %+v", context)
 	}
 	thread := must(r.History(r.ctx, "team", client.Page{Thread: root.ID})).Messages
@@ -127,4 +127,18 @@ func TestHistoryAndSearchArePaged(t *testing.T) {
 		t.Errorf("the searches give %q", got)
 	}
 	wantCode(t, "BAD_REQUEST", errOf(r.SearchMessages(r.ctx, "?!", "", "", 0)), errOf(r.SearchMessages(r.ctx, "note", "", "x", 0)))
+}
+
+func TestAPageOfLongMessagesIsShorter(t *testing.T) {
+	r := start(t)
+	must(r.CreateChannel(r.ctx, api.NewChannel{Name: "team"}))
+	for range 17 {
+		r.say("team", "long"+strings.Repeat(" ", api.MaxMessage-4))
+	}
+	if page := must(r.History(r.ctx, "team", client.Page{})); len(page.Messages) != 16 || page.Messages[0].Seq != 2 || !page.More {
+		t.Errorf("the history has %d messages, and more is %v", len(page.Messages), page.More)
+	}
+	if rest := must(r.SearchMessages(r.ctx, "long", "", must(r.SearchMessages(r.ctx, "long", "", "", 0)).Next, 0)).Messages; len(rest) != 1 {
+		t.Errorf("the second page of a search has %d messages", len(rest))
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/agentteam/agentteam/api"
@@ -13,8 +14,12 @@ import (
 	"github.com/agentteam/agentteam/session/remote"
 )
 
-// endless is above every counter.
-const endless = math.MaxInt64
+const (
+	// endless is above every counter.
+	endless = math.MaxInt64
+	// maxPageText makes a page of long messages shorter.
+	maxPageText = 4 << 20
+)
 
 // messageOf finds a message in one of the actor's conversations.
 func messageOf(v store.View, actor auth.Actor, id string) (api.Message, error) {
@@ -84,10 +89,10 @@ func (s *Service) History(ctx context.Context, actor auth.Actor, span store.Span
 	if page.Messages, err = v.Messages(span); err != nil {
 		return page, err
 	}
-	if page.More = len(page.Messages) > limit; page.More && span.Oldest {
-		page.Messages = page.Messages[:limit]
-	} else if page.More {
-		page.Messages = page.Messages[1:]
+	n := fitting(page.Messages, limit, func(m api.Message) int { return len(m.Text) })
+	page.Messages, page.More = page.Messages[:n], n < len(page.Messages)
+	if !span.Oldest {
+		slices.Reverse(page.Messages)
 	}
 	return page, addTurns(v, actor, page.Messages)
 }
@@ -103,28 +108,40 @@ func (s *Service) Search(ctx context.Context, actor auth.Actor, words, ref, curs
 		}
 		scope = conversation.ID
 	}
-	found, next, err := paged(cursor, limit, func(f store.Found) int64 { return f.Position }, func(before int64, limit int) ([]store.Found, error) {
-		return v.Search(actor.ID, scope, words, before, limit)
-	})
+	before, err := positionOf(cursor)
+	if err != nil {
+		return page, err
+	}
+	found, err := v.Search(actor.ID, scope, words, before, limit+1)
 	if errors.Is(err, store.ErrNoWords) {
 		return page, remote.Errorf(remote.CodeBadRequest, "Search for at least one word. Punctuation is not indexed.")
 	} else if err != nil {
 		return page, err
 	}
-	page = api.FoundMessages{Messages: mapped(found, func(f store.Found) api.Message { return f.Message }), Next: next}
+	n := fitting(found, limit, func(f store.Found) int { return len(f.Text) })
+	if n < len(found) {
+		page.Next = strconv.FormatInt(found[n-1].Position, 10)
+	}
+	page.Messages = mapped(found[:n], func(f store.Found) api.Message { return f.Message })
 	return page, addTurns(v, actor, page.Messages)
 }
 
-// paged reads one page of a list whose positions fall.
-func paged[T any](cursor string, limit int, position func(T) int64, list func(before int64, limit int) ([]T, error)) (page []T, next string, err error) {
-	before := int64(endless)
-	if cursor != "" {
-		if before, err = strconv.ParseInt(cursor, 10, 64); err != nil {
-			return nil, "", remote.Errorf(remote.CodeBadRequest, "That is no cursor. Pass the next of the page before, or none.")
-		}
+// fitting returns how many of the first items make a page.
+func fitting[T any](items []T, limit int, size func(T) int) (n int) {
+	for text := 0; n < min(len(items), limit) && text < maxPageText; n++ {
+		text += size(items[n])
 	}
-	if page, err = list(before, limit+1); len(page) > limit {
-		page, next = page[:limit], strconv.FormatInt(position(page[limit-1]), 10)
+	return n
+}
+
+// positionOf reads the cursor of a list whose positions fall.
+func positionOf(cursor string) (int64, error) {
+	if cursor == "" {
+		return endless, nil
 	}
-	return page, next, err
+	position, err := strconv.ParseInt(cursor, 10, 64)
+	if err != nil {
+		return 0, remote.Errorf(remote.CodeBadRequest, "That is no cursor. Pass the next of the page before, or none.")
+	}
+	return position, nil
 }

@@ -154,16 +154,33 @@ func deliveryOf(v store.View, work store.Work) (delivery command.Delivery, err e
 	if delivery.Message, err = v.Message(turn.Message); err != nil || conversation.Kind == api.Direct {
 		return delivery, err
 	}
+	delivery.Context, err = contextOf(v, turn, delivery.Message.Thread)
+	return delivery, err
+}
+
+// contextOf returns what an agent has missed in a channel, and what a thread is about.
+func contextOf(v store.View, turn store.Turn, thread string) (missed []api.Message, err error) {
 	told, err := v.LastTold(turn)
 	if err != nil {
-		return delivery, err
+		return nil, err
 	}
-	earlier, err := v.Messages(store.Span{Conversation: conversation.ID, After: told, Before: turn.MessageSeq, Limit: contextMessages})
-	for _, message := range earlier {
-		if !message.Withdrawn && message.Author.ID != turn.Agent.ID {
+	earlier, err := v.Messages(store.Span{Conversation: turn.Conversation, After: told, Before: turn.MessageSeq, Limit: contextMessages})
+	if err != nil {
+		return nil, err
+	}
+	earlier = slices.DeleteFunc(earlier, func(m api.Message) bool { return m.Author.ID == turn.Agent.ID })
+	if thread != "" && !slices.ContainsFunc(earlier, func(m api.Message) bool { return m.ID == thread }) {
+		first, err := v.Message(thread)
+		if err != nil {
+			return nil, err
+		}
+		earlier = append(earlier, first)
+	}
+	for _, message := range slices.Backward(earlier) {
+		if !message.Withdrawn {
 			message.Text = shorten(message.Text, contextText)
-			delivery.Context = append(delivery.Context, message)
+			missed = append(missed, message)
 		}
 	}
-	return delivery, err
+	return missed, nil
 }

@@ -3,6 +3,7 @@ package chat
 import (
 	"context"
 	"slices"
+	"strconv"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/command"
@@ -34,9 +35,15 @@ func (s *Service) Turns(ctx context.Context, actor auth.Actor, ref, cursor strin
 	if err != nil {
 		return api.Turns{}, err
 	}
-	turns, next, err := paged(cursor, limit, func(t store.Turn) int64 { return t.Number }, func(before int64, limit int) ([]store.Turn, error) {
-		return v.TurnsOf(agent.ID, before, limit)
-	})
+	before, err := positionOf(cursor)
+	if err != nil {
+		return api.Turns{}, err
+	}
+	turns, err := v.TurnsOf(agent.ID, before, limit+1)
+	next := ""
+	if len(turns) > limit {
+		turns, next = turns[:limit], strconv.FormatInt(turns[limit-1].Number, 10)
+	}
 	return api.Turns{Turns: mapped(turns, plainTurn), Next: next}, err
 }
 

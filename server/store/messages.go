@@ -1,7 +1,6 @@
 package store
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -56,12 +55,12 @@ type Span struct {
 	// Thread, if set, keeps to the answers to that message.
 	Thread        string
 	After, Before int64
-	// Oldest takes Limit messages from the start of the span instead of its end.
+	// Oldest starts with the oldest message instead of the newest.
 	Oldest bool
 	Limit  int
 }
 
-// Messages lists a span, oldest first.
+// Messages lists a span from the end that it starts at.
 func (v View) Messages(span Span) ([]api.Message, error) {
 	where, key, order := `conversation_id = $1`, span.Conversation, `DESC`
 	if span.Thread != "" {
@@ -70,12 +69,8 @@ func (v View) Messages(span Span) ([]api.Message, error) {
 	if span.Oldest {
 		order = `ASC`
 	}
-	messages, err := all(v, scanMessage, selectMessage+`WHERE `+where+` AND seq > $2 AND seq < $3 ORDER BY seq `+order+` LIMIT $4`,
+	return all(v, scanMessage, selectMessage+`WHERE `+where+` AND seq > $2 AND seq < $3 ORDER BY seq `+order+` LIMIT $4`,
 		key, span.After, span.Before, span.Limit)
-	if !span.Oldest {
-		slices.Reverse(messages)
-	}
-	return messages, err
 }
 
 // SentSince counts the messages that an agent has sent by its own requests.
@@ -109,15 +104,18 @@ func (tx *Tx) AddMessage(m *api.Message, receipt Receipt) (err error) {
 		}
 	}
 	return tx.exec(`INSERT INTO message_terms (terms, message_id) VALUES (`+tx.dialect.termsValue+`, $2)`,
-		strings.Join(append(termsOf(words), scopeTerm(tx.workspace), scopeTerm(m.Conversation)), " "), m.ID)
+		strings.Join(append(termsOf(words), scopeTerm(tx.workspace), scopeTerm(m.Conversation), scopeTerm(m.ID)), " "), m.ID)
 }
 
-// WithdrawMessage empties a message, and lets its attachments expire.
+// WithdrawMessage empties a message, takes it out of searches, and lets its attachments expire.
 func (tx *Tx) WithdrawMessage(m *api.Message) error {
 	for _, attachment := range m.Attachments {
 		if err := tx.setExpiry(attachment.ID, 1); err != nil {
 			return err
 		}
+	}
+	if err := tx.exec(`DELETE FROM message_terms WHERE `+tx.dialect.termsMatch+` AND message_id = $2`, scopeTerm(m.ID), m.ID); err != nil {
+		return err
 	}
 	m.Withdrawn, m.Text, m.Attachments = true, "", nil
 	return tx.exec(`UPDATE messages SET withdrawn = TRUE, text = '', attachments = 'null' WHERE id = $1`, m.ID)

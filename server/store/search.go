@@ -36,7 +36,7 @@ func (v View) Search(memberID, scope, words string, before int64, limit int) ([]
 		return f, err
 	}, `SELECT `+messageColumns+`, message_terms.rowid FROM message_terms
 		CROSS JOIN messages m CROSS JOIN participants p CROSS JOIN conversations c
-		WHERE `+v.dialect.termsMatch+` AND message_terms.rowid < $2 AND m.id = message_id AND NOT withdrawn
+		WHERE `+v.dialect.termsMatch+` AND message_terms.rowid < $2 AND m.id = message_id
 			AND p.conversation_id = m.conversation_id AND member_id = $3
 			AND c.id = m.conversation_id AND $4 IN (c.id, c.workspace_id)
 		ORDER BY message_terms.rowid DESC LIMIT $5`,
@@ -44,7 +44,7 @@ func (v View) Search(memberID, scope, words string, before int64, limit int) ([]
 }
 
 // scopeTerm lets the index narrow a search, so that it never walks through the
-// matches of other workspaces or conversations.
+// matches of other workspaces, conversations or messages.
 func scopeTerm(id string) string { return strings.ReplaceAll(id, "_", "") }
 
 // termsOf splits text here rather than in the database, so that both find the same
