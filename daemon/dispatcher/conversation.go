@@ -5,6 +5,7 @@ import (
 
 	"github.com/agentteam/agentteam/daemon/agent"
 	"github.com/agentteam/agentteam/daemon/journal"
+	"github.com/agentteam/agentteam/daemon/recovery"
 )
 
 // conversation is one agent's side of one conversation, while that has work or a
@@ -23,8 +24,11 @@ type conversation struct {
 	fingerprint string
 	// trusted is set once a person has let the process act without asking again.
 	trusted bool
-	// saving is how long the last recovery point took.
-	saving time.Duration
+	// latest is the newest recovery point, of the directory latestOf, and saving is how
+	// long it took. A turn lends the three to the goroutine that saves its first point.
+	latest   recovery.Point
+	latestOf string
+	saving   time.Duration
 }
 
 func (c *conversation) run() {

@@ -24,6 +24,7 @@ import (
 	"github.com/agentteam/agentteam/daemon/agent"
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/journal"
+	"github.com/agentteam/agentteam/daemon/recovery"
 	"github.com/agentteam/agentteam/daemon/workdir"
 	"github.com/agentteam/agentteam/session/remote"
 )
@@ -33,7 +34,7 @@ const DefaultProcesses = 8
 
 // Points keeps the recovery points of folders.
 type Points interface {
-	Save(ctx context.Context, f *folder.Folder, label string) (id string, err error)
+	Save(ctx context.Context, f *folder.Folder, label string) (recovery.Point, error)
 	// Changes gives the first [api.MaxTurnFiles] files that differ between two points,
 	// and the number of all that do.
 	Changes(ctx context.Context, f *folder.Folder, before, after string) ([]api.TurnFile, int, error)
@@ -91,7 +92,7 @@ func (d *Dispatcher) Close() error { return d.journal.Close() }
 
 var (
 	errDisabled    = remote.Errorf(endpoint.CodeAgentsDisabled, `The machine does not let this server run agents. To allow it, set "agents: true" for the server in the machine's profile, and restart its daemon.`)
-	errNoAgent     = remote.Errorf(endpoint.CodeNotFound, "The machine does not have that agent. Remove it, and create it again.")
+	errNoAgent     = remote.Errorf(endpoint.CodeNotFound, "The agent has been removed from its machine. If it is still listed, remove it there too, and create it again.")
 	errInterrupted = errors.New("a person interrupted the turn")
 	errStopping    = remote.Errorf(endpoint.CodeDaemonStopped, "The machine's daemon stopped in the middle of this turn, which is not run again. See what it changed, then send the message again if you still want it.")
 )

@@ -23,16 +23,15 @@ func (t *turn) follow() error {
 	for {
 		select {
 		case event := <-t.process.Events():
-			t.keepSessionID()
 			if event.Kind == api.AgentTurnEnd {
+				t.session.Resume = t.process.SessionID()
 				return t.outcome(event.End)
 			}
 			t.observe(event)
+			t.keepSessionID()
 		case <-saved:
 			saved, answers = nil, t.answers
-			if t.acceptBefore() {
-				t.record(func(tx *journal.Tx) { tx.Start(t.item.ID, t.item.Before) })
-			}
+			t.acceptBefore()
 		case answer := <-answers:
 			t.trusted = t.trusted || answer.Decision.Verdict == api.AllowSession
 			_ = t.process.Answer(answer.Request, answer.Decision) // It may have stopped waiting.

@@ -16,21 +16,17 @@ func PointsIn(keeper *recovery.Keeper) Points { return keptPoints{keeper} }
 
 type keptPoints struct{ *recovery.Keeper }
 
-func (k keptPoints) Save(ctx context.Context, f *folder.Folder, label string) (string, error) {
+func (k keptPoints) Save(ctx context.Context, f *folder.Folder, label string) (recovery.Point, error) {
 	unlock, err := f.Lock(ctx)
 	if err != nil {
-		return "", err
+		return recovery.Point{}, err
 	}
 	defer unlock()
 	store, err := k.Open(ctx, f)
 	if err != nil {
-		return "", err
+		return recovery.Point{}, err
 	}
-	point, err := store.Save(ctx, label)
-	if err != nil {
-		return "", err
-	}
-	return point.ID, nil
+	return store.Save(ctx, label)
 }
 
 func (k keptPoints) Changes(ctx context.Context, f *folder.Folder, before, after string) (files []api.TurnFile, changed int, err error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/command"
 	"github.com/agentteam/agentteam/daemon/folder"
+	"github.com/agentteam/agentteam/daemon/journal"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -23,6 +24,15 @@ type saving struct {
 	accepted bool
 	// unasked is set while a tool that began ahead of the point has not asked for leave.
 	unasked bool
+}
+
+func (s *saving) pending() bool {
+	select {
+	case <-s.done:
+		return false
+	default:
+		return true
+	}
 }
 
 func (t *turn) occupy(f *folder.Folder) error {
@@ -41,14 +51,14 @@ func (t *turn) mayOverlap(mode api.Mode) bool {
 	t.team.mu.Lock()
 	defer t.team.mu.Unlock()
 	asks := mode != api.ModeAcceptEdits && mode != api.ModeAllowAll && !t.trusted
-	return t.process != nil && asks && !t.hasty && t.saving < t.team.machine.maxOverlap
+	return t.process != nil && t.before == nil && asks && !t.hasty && t.saving < t.team.machine.maxOverlap
 }
 
 // watchOverlap tells the person if a tool got ahead of the point after all.
 func (t *turn) watchOverlap(event api.AgentEvent) {
 	switch point := t.before; {
 	case point == nil:
-	case event.Kind == api.AgentToolCall && !point.accepted:
+	case event.Kind == api.AgentToolCall && point.pending():
 		point.unasked = true
 	case event.Kind == api.AgentAsks:
 		point.unasked = false
@@ -61,12 +71,22 @@ func (t *turn) watchOverlap(event api.AgentEvent) {
 	}
 }
 
+// save returns a point of the folder as it is: the last one, if that still is.
 func (t *turn) save(ctx context.Context, when string) (string, error) {
+	if t.latestOf == t.folder.Dir && t.latest.Current(ctx) {
+		return t.latest.ID, nil
+	}
 	t.team.mu.Lock()
 	name := t.member.record.Name
 	t.team.mu.Unlock()
 	label := fmt.Sprintf("%s %s: %.200s", when, name, t.item.Delivery.Message.Text)
-	return t.team.machine.config.Points.Save(ctx, t.folder, fmt.Sprintf("%.50s", strings.Join(strings.Fields(label), " ")))
+	began := time.Now()
+	point, err := t.team.machine.config.Points.Save(ctx, t.folder, fmt.Sprintf("%.50s", strings.Join(strings.Fields(label), " ")))
+	if err != nil {
+		return "", err
+	}
+	t.latest, t.latestOf, t.saving = point, t.folder.Dir, time.Since(began)
+	return point.ID, nil
 }
 
 // saveBefore begins the turn's first point, unless it has.
@@ -77,23 +97,24 @@ func (t *turn) saveBefore() {
 	ctx, stop := context.WithCancel(t.team.afterlife)
 	point := &saving{done: make(chan struct{}), stop: stop}
 	t.before = point
-	go func() {
+	go func(started bool) {
 		defer close(point.done)
 		defer stop()
-		point.id, point.err = t.save(ctx, "before")
-	}()
+		if point.id, point.err = t.save(ctx, "before"); started && point.err == nil {
+			t.record(func(tx *journal.Tx) { tx.Start(t.item.ID, point.id) }) // for the report of a cut turn
+		}
+	}(t.item.Started)
 }
 
-// acceptBefore waits for the first point, and reports whether that is news.
-func (t *turn) acceptBefore() bool {
+// acceptBefore waits for the first point, and makes it the turn's.
+func (t *turn) acceptBefore() {
 	point := t.before
 	if <-point.done; point.accepted {
-		return false
+		return
 	}
 	if point.accepted, t.item.Before = true, point.id; point.err != nil {
 		t.warn("This turn has no recovery point, so it cannot be rewound.", point.err)
 	}
-	return point.err == nil
 }
 
 // closePoints adds to a turn's end what it changed. A turn goes on without its points
@@ -109,10 +130,8 @@ func (t *turn) closePoints(ended *command.Ended) {
 	if ended.Before = t.item.Before; ended.Before == "" || t.folder == nil {
 		return
 	}
-	began := time.Now()
 	after, err := t.save(t.team.afterlife, "after")
-	if t.saving = time.Since(began); err == nil {
-		ended.After = after
+	if ended.After = after; err == nil && after != ended.Before {
 		ended.Files, ended.Changed, err = t.team.machine.config.Points.Changes(t.team.afterlife, t.folder, ended.Before, after)
 	}
 	if err != nil {

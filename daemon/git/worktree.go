@@ -107,6 +107,9 @@ func (w *Worktree) settle(ctx context.Context, place string) error {
 	return nil
 }
 
+// GitDir is where this worktree's HEAD and index are. It is empty outside a repository.
+func (w *Worktree) GitDir() string { return w.gitDir }
+
 // Objects returns the repository's object directory.
 func (w *Worktree) Objects() string { return filepath.Join(w.commonDir, "objects") }
 

@@ -35,6 +35,7 @@ type Point struct {
 	endpoint.Point
 	revision string
 	created  time.Time
+	witness  *witness
 }
 
 // Points lists the folder's points, newest first.
@@ -101,6 +102,7 @@ func (s *Store) Save(ctx context.Context, label string) (Point, error) {
 }
 
 func (s *Store) save(ctx context.Context, label string) (Point, error) {
+	began := time.Now()
 	state, err := s.Worktree.State(ctx)
 	if err != nil {
 		return Point{}, err
@@ -108,7 +110,8 @@ func (s *Store) save(ctx context.Context, label string) (Point, error) {
 	p := Point{created: time.Now()}
 	p.Created, p.Label, p.Branch, p.Head = p.created.UTC().Format(time.RFC3339Nano), label, state.Branch, state.Head
 	shot, err := s.snapshot(ctx, func(shot snapshot) []byte {
-		p.Files, p.Skipped = shot.files, shot.skipped
+		p.Files, p.Skipped, p.witness = shot.files, shot.skipped, shot.witness
+		p.witness.seeRepository(s.Worktree.GitDir(), began)
 		message, _ := json.Marshal(p.Point) // Strings and numbers cannot fail.
 		return message
 	})

@@ -22,6 +22,7 @@ const (
 type snapshot struct {
 	tree, commit   objectID
 	files, skipped int
+	witness        *witness
 }
 
 // snapshot needs the store's turn. If describe is set, it gives the message of a
@@ -36,7 +37,8 @@ func (s *Store) snapshot(ctx context.Context, describe func(snapshot) []byte) (s
 }
 
 func (s *Store) trySnapshot(ctx context.Context, describe func(snapshot) []byte) (shot snapshot, err error) {
-	w := &walk{began: time.Now(), worktree: s.Worktree}
+	shot.witness = &witness{dir: s.Folder.Dir}
+	w := &walk{began: time.Now(), worktree: s.Worktree, witness: shot.witness}
 	loaded := make(chan *cache, 1)
 	go func() { loaded <- loadCache(s.dir) }()
 	err = w.loadTracked(ctx)

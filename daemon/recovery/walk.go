@@ -39,6 +39,7 @@ type walk struct {
 	cache    *cache
 	pack     *pack
 	began    time.Time
+	witness  *witness
 	// tracked has the sorted names of the index's files, for each directory that has
 	// any below it. No ignore rule applies to those.
 	tracked map[string][]string
@@ -121,6 +122,7 @@ func (w *walk) readDirectory(ctx context.Context, dir *node) error {
 	if err != nil {
 		return err
 	}
+	w.witness.see(prefix, infos, w.began)
 	if dir.path != "" {
 		if slices.ContainsFunc(infos, func(info fs.FileInfo) bool { return info.Name() == ".git" || info.Name() == endpoint.PrivateMarker }) {
 			w.note(leftOut, dir.path)
