@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/agentteam/agentteam/daemon/agent"
+	"github.com/agentteam/agentteam/daemon/agent/acp"
 	"github.com/agentteam/agentteam/daemon/agent/claude"
 	"github.com/agentteam/agentteam/daemon/agent/codex"
 	"github.com/agentteam/agentteam/daemon/channel"
@@ -16,7 +17,7 @@ import (
 
 // drivers are the runtimes that a machine knows without its profile.
 func drivers() []agent.Driver {
-	return []agent.Driver{claude.Driver{}, codex.Driver{}}
+	return []agent.Driver{claude.Driver{}, codex.Driver{}, acp.Kimi{}}
 }
 
 // agents joins the runtimes to the dispatcher, and that to the channels.
@@ -31,7 +32,7 @@ func (a *agents) open(config Config, saved *profile.Profile) (err error) {
 	settings := func() agent.Settings { return *a.settings.Load() }
 	a.dispatcher, err = dispatcher.Open(dispatcher.Config{
 		Home: config.Home, Settings: settings, Points: dispatcher.PointsIn(a.points), Processes: int(saved.MaxProcesses), Logger: config.Logger,
-		Runtimes: agent.NewRuntimes(agent.Config{Home: config.Home, Drivers: drivers(), Settings: settings, Log: config.Logger}),
+		Runtimes: agent.NewRuntimes(agent.Config{Home: config.Home, Drivers: drivers(), ACP: acp.New, Settings: settings, Log: config.Logger}),
 	})
 	return err
 }
