@@ -76,7 +76,7 @@ func (w *walk) storeContent(path string, listed fs.FileInfo) (objectID, error) {
 	// Read once, a small file can be rewritten all the time and still be saved.
 	content := make([]byte, info.Size())
 	n, err := file.ReadAt(content, 0)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return objectID{}, err
 	}
 	return w.pack.addBytes(kindBlob, content[:n])
