@@ -42,24 +42,14 @@ func withTurns(v store.View, actor auth.Actor, message api.Message) (api.Message
 // addTurns gives messages the turns of the actor's own agents. A turn names files
 // on a machine, so it is not for the rest of a channel.
 func addTurns(v store.View, actor auth.Actor, messages []api.Message) error {
-	for len(messages) > 0 {
-		// A run of neighbours takes one query.
-		first, n := messages[0], 1
-		for n < len(messages) && messages[n].Conversation == first.Conversation && messages[n].Seq == first.Seq+int64(n) {
-			n++
+	ids := mapped(messages, func(m api.Message) string { return m.ID })
+	turns, err := v.TurnsOn(ids...)
+	for _, turn := range turns {
+		if message := &messages[slices.Index(ids, turn.Message)]; turn.OwnerID == actor.ID {
+			message.Turns = append(message.Turns, turn.Turn)
 		}
-		turns, err := v.TurnsOn(first.Conversation, first.Seq, messages[n-1].Seq)
-		if err != nil {
-			return err
-		}
-		for _, turn := range turns {
-			if message := &messages[turn.MessageSeq-first.Seq]; turn.OwnerID == actor.ID {
-				message.Turns = append(message.Turns, turn.Turn)
-			}
-		}
-		messages = messages[n:]
 	}
-	return nil
+	return err
 }
 
 // Message finds a message by its ID.

@@ -110,7 +110,7 @@ func (s *Service) Withdraw(ctx context.Context, actor auth.Actor, id string) (me
 		if message.Author.ID != actor.ID || actor.Kind != api.MemberPerson {
 			return remote.Errorf(api.CodeForbidden, "Only the person who sent a message may withdraw it.")
 		}
-		turns, err := c.TurnsOn(message.Conversation, message.Seq, message.Seq)
+		turns, err := c.TurnsOn(message.ID)
 		if err != nil {
 			return err
 		}
@@ -139,7 +139,7 @@ func (c *change) settleWithdrawal(messageID string) error {
 	if err != nil {
 		return err
 	}
-	turns, err := c.TurnsOn(message.Conversation, message.Seq, message.Seq)
+	turns, err := c.TurnsOn(message.ID)
 	if err != nil || slices.ContainsFunc(turns, func(t store.Turn) bool { return !t.Status.Ended() || !t.Started.IsZero() }) {
 		return err
 	}

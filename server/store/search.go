@@ -31,16 +31,25 @@ func (v View) Search(memberID, scope, words string, before int64, limit int) ([]
 	if len(terms) == 0 {
 		return nil, ErrNoWords
 	}
-	return all(v, func(r row) (f Found, err error) {
+	scanFound := func(r row) (f Found, err error) {
 		err = r.Scan(append(messageFields(&f.Message), &f.Position)...)
 		return f, err
-	}, `SELECT `+messageColumns+`, message_terms.rowid FROM message_terms
-		CROSS JOIN messages m CROSS JOIN participants p CROSS JOIN conversations c
-		WHERE `+v.dialect.termsMatch+` AND message_terms.rowid < $2 AND m.id = message_id
-			AND p.conversation_id = m.conversation_id AND member_id = $3
-			AND c.id = m.conversation_id AND $4 IN (c.id, c.workspace_id)
-		ORDER BY message_terms.rowid DESC LIMIT $5`,
-		strings.Join(append(terms, scopeTerm(scope)), " "), before, memberID, scope, limit)
+	}
+	var found []Found
+	for _, source := range v.dialect.termsSources {
+		var err error
+		found, err = all(v, scanFound, `SELECT `+messageColumns+`, message_terms.rowid FROM `+source+`
+			CROSS JOIN messages m CROSS JOIN participants p CROSS JOIN conversations c
+			WHERE `+v.dialect.termsMatch+` AND message_terms.rowid < $2 AND m.id = message_id
+				AND p.conversation_id = m.conversation_id AND member_id = $3
+				AND c.id = m.conversation_id AND $4 IN (c.id, c.workspace_id)
+			ORDER BY message_terms.rowid DESC LIMIT $5`,
+			strings.Join(append(terms, scopeTerm(scope)), " "), before, memberID, scope, limit)
+		if err != nil || len(found) == limit {
+			return found, err
+		}
+	}
+	return found, nil
 }
 
 // scopeTerm lets the index narrow a search, so that it never walks through the

@@ -1,6 +1,10 @@
 package store
 
-import "github.com/agentteam/agentteam/api"
+import (
+	"strconv"
+
+	"github.com/agentteam/agentteam/api"
+)
 
 // Turn is a turn, with where it runs and what led to it.
 type Turn struct {
@@ -41,9 +45,13 @@ func (v View) OpenTurns(agentID string) ([]Turn, error) {
 	return all(v, scanTurn, selectTurn+`agent_id = $1 AND ended_at = 0 ORDER BY number`, agentID)
 }
 
-// TurnsOn lists the turns on a conversation's messages from one Seq to another, oldest first.
-func (v View) TurnsOn(conversationID string, first, last int64) ([]Turn, error) {
-	return all(v, scanTurn, selectTurn+`t.conversation_id = $1 AND message_seq BETWEEN $2 AND $3 ORDER BY number`, conversationID, first, last)
+// TurnsOn lists the turns on some messages, oldest first.
+func (v View) TurnsOn(messageIDs ...string) ([]Turn, error) {
+	list, args := "''", make([]any, len(messageIDs))
+	for i, id := range messageIDs {
+		list, args[i] = list+", $"+strconv.Itoa(i+1), id
+	}
+	return all(v, scanTurn, selectTurn+`message_id IN (`+list+`) ORDER BY number`, args...)
 }
 
 // LastTold returns the Seq of the last message before a turn's own that its agent

@@ -107,7 +107,7 @@ CREATE TABLE turns (
 );
 CREATE INDEX turns_agent ON turns (agent_id, number);
 CREATE INDEX turns_open ON turns (agent_id, ended_at, number) WHERE ended_at = 0;
-CREATE INDEX turns_message ON turns (conversation_id, message_seq);
+CREATE INDEX turns_message ON turns (message_id);
 CREATE INDEX turns_told ON turns (agent_id, conversation_id, message_seq) WHERE started_at <> 0 OR ended_at = 0;
 CREATE INDEX turns_chain ON turns (chain) WHERE relayed;
 
