@@ -6,6 +6,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,6 +99,7 @@ func (s *session) open(ctx context.Context, command agent.Command, model string)
 		return err
 	}
 	s.state = state
+	s.noteMode(string(state.Modes.CurrentModeId), state.ConfigOptions)
 	return s.chooseModel(ctx, state, model)
 }
 
@@ -148,10 +150,11 @@ func (s *session) setOption(ctx context.Context, id, value string) error {
 
 func (s *session) chooseModel(ctx context.Context, state opened, model string) (err error) {
 	choice := state.option(sdk.SessionConfigOptionCategoryModel)
-	if s.model, _ = choice.CurrentValue.(string); model == "" || model == s.model {
+	current, _ := choice.CurrentValue.(string)
+	if s.model = cmp.Or(model, current, s.host.Runtime); model == "" || model == current {
 		return nil
 	}
-	if s.model = model; choice.ID != "" {
+	if choice.ID != "" {
 		err = s.setOption(ctx, choice.ID, model)
 	} else {
 		err = s.call(ctx, "session/set_model", object{"sessionId": s.id, "modelId": model}, nil)
@@ -173,12 +176,28 @@ func (s *session) chooseMode(ctx context.Context) error {
 	}
 	choice := state.option(sdk.SessionConfigOptionCategoryMode)
 	for _, mode := range wanted {
+		var err error
 		switch {
+		case s.mode.Load() == mode:
 		case slices.ContainsFunc(state.Modes.AvailableModes, func(m sdk.SessionMode) bool { return string(m.Id) == mode }):
-			return s.call(ctx, sdk.AgentMethodSessionSetMode, object{"sessionId": s.id, "modeId": mode}, nil)
+			err = s.call(ctx, sdk.AgentMethodSessionSetMode, object{"sessionId": s.id, "modeId": mode}, nil)
 		case slices.Contains(choice.Options, struct{ Value string }{mode}):
-			return s.setOption(ctx, choice.ID, mode)
+			err = s.setOption(ctx, choice.ID, mode)
+		default:
+			continue
 		}
+		if err == nil {
+			s.mode.Store(mode)
+		}
+		return err
 	}
 	return nil
+}
+
+// noteMode takes the agent's mode in either of the ways that the protocol has.
+func (s *session) noteMode(id string, options []option) {
+	value, _ := opened{ConfigOptions: options}.option(sdk.SessionConfigOptionCategoryMode).CurrentValue.(string)
+	if mode := cmp.Or(id, value); mode != "" {
+		s.mode.Store(mode)
+	}
 }

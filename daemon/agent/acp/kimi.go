@@ -2,7 +2,6 @@ package acp
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -10,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -103,11 +103,20 @@ type kimiSession struct {
 	*session
 	home, envModel string
 	counted        map[string]int64 // how far each log has been read
+	logged         bool             // the end of this turn is in the main log
 }
 
 func (s *kimiSession) Turn(ctx context.Context, prompt string) error {
-	defer s.countUsage()
-	return s.session.Turn(ctx, prompt)
+	s.countUsage()
+	s.logged = false
+	err := s.session.Turn(ctx, prompt)
+	// The log lags behind the answer. A slash command is no turn, and never gets there.
+	limit, cancel := context.WithTimeout(s.host.Context(), 2*time.Second)
+	defer cancel()
+	for s.countUsage(); !s.logged && limit.Err() == nil; s.countUsage() {
+		time.Sleep(5 * time.Millisecond)
+	}
+	return err
 }
 
 func (s *kimiSession) countUsage() {
@@ -137,10 +146,12 @@ func (s *kimiSession) countLog(path string) error {
 		}
 		s.counted[path] += int64(len(line))
 		var record struct {
-			Type, Model string
-			Usage       struct{ InputOther, InputCacheCreation, InputCacheRead, Output int64 }
+			Type, AgentID, Model string
+			Usage                struct{ InputOther, InputCacheCreation, InputCacheRead, Output int64 }
 		}
-		if !bytes.Contains(line, []byte(`"usage.record"`)) || json.Unmarshal(line, &record) != nil || record.Type != "usage.record" {
+		_ = json.Unmarshal(line, &record)
+		s.logged = s.logged || record.Type == "turn.ended" && record.AgentID == "main"
+		if record.Type != "usage.record" {
 			continue
 		}
 		if record.Model == kimiEnvModel {

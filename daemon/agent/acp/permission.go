@@ -58,10 +58,9 @@ func (s *session) decide(t tool) api.Decision {
 	case sdk.ToolKindSwitchMode:
 		return s.gate.Plan(ctx, cmp.Or(t.Content.text(), request.Input, t.Title))
 	case sdk.ToolKindExecute:
-		if request.Command = t.command(); request.Command != "" {
+		// The input stays beside the command only if it says where that is to run.
+		if request.Command = cmp.Or(t.command(), request.Input, t.Title); !strings.Contains(request.Input, `"cwd"`) {
 			request.Input = ""
-		} else if request.Input == "" {
-			request.Command = t.Title
 		}
 		return s.gate.Run(ctx, request)
 	case sdk.ToolKindEdit, sdk.ToolKindDelete, sdk.ToolKindMove:
@@ -79,9 +78,6 @@ func (s *session) decide(t tool) api.Decision {
 			}
 		}
 		return s.gate.Edit(ctx, request, paths...)
-	}
-	if slices.ContainsFunc(s.host.MCP, func(ours agent.MCPServer) bool { return strings.HasPrefix(t.Name, "mcp__"+ours.Name+"__") }) {
-		return allowed
 	}
 	return s.gate.Use(ctx, request)
 }

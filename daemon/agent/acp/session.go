@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -37,6 +38,8 @@ type session struct {
 	notices      []string
 
 	tools map[string]*tool // the unfinished ones; the reading goroutine's
+
+	mode atomic.Value // the agent's own, as a string
 
 	mu     sync.Mutex
 	turn   context.Context // the latest
@@ -130,7 +133,7 @@ func (s *session) cancel(ctx context.Context, ended <-chan struct{}) {
 // cached, and output what was thought.
 func (s *session) usage(used sdk.Usage) api.TokenUsage {
 	read, written, thought := count(used.CachedReadTokens), count(used.CachedWriteTokens), count(used.ThoughtTokens)
-	usage := api.TokenUsage{Model: cmp.Or(s.model, s.host.Runtime), Input: used.InputTokens + written, Cached: read, Output: used.OutputTokens}
+	usage := api.TokenUsage{Model: s.model, Input: used.InputTokens + written, Cached: read, Output: used.OutputTokens}
 	switch beyond := used.TotalTokens - used.InputTokens - used.OutputTokens; beyond {
 	case 0:
 		usage.Input = max(0, used.InputTokens-read)

@@ -62,7 +62,8 @@ type tool struct {
 func (s *session) update(params json.RawMessage) {
 	var p struct {
 		Update struct {
-			SessionUpdate, Description string
+			SessionUpdate, Description, CurrentModeID string
+			ConfigOptions                             []option
 			toolUpdate
 		}
 	}
@@ -75,6 +76,8 @@ func (s *session) update(params json.RawMessage) {
 		s.host.Text(u.Content.text())
 	case "agent_thought_chunk":
 		s.host.Thinking(u.Content.text())
+	case "current_mode_update", "config_option_update":
+		s.noteMode(u.CurrentModeID, u.ConfigOptions)
 	case "notice":
 		s.host.Notice(strings.TrimSuffix(u.Title+": "+u.Description, ": "))
 	case "tool_call", "tool_call_update":

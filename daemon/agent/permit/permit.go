@@ -59,17 +59,21 @@ func (g *Gate) Edit(ctx context.Context, request api.AgentRequest, paths ...stri
 	return g.ask(ctx, request, covers)
 }
 
-// Run decides on a command. A grant for the session covers that very command, or the
-// very input if that is all that the request has.
+// Run decides on a command. The host remembers those that are granted for the session.
 func (g *Gate) Run(ctx context.Context, request api.AgentRequest) api.Decision {
 	if g.Planning() {
 		return agent.Planning
 	}
-	return g.ask(ctx, request, scope{"run", request.Command + "\x00" + request.Input})
+	request.Kind = api.RequestPermission
+	return g.host.Ask(ctx, request)
 }
 
-// Use decides on any other tool. A grant for the session covers all calls of it.
+// Use decides on any other tool. A grant for the session covers all calls of it, and
+// tools that are named mcp__SERVER__TOOL after a server of the launch need none.
 func (g *Gate) Use(ctx context.Context, request api.AgentRequest) api.Decision {
+	if slices.ContainsFunc(g.host.MCP, func(ours agent.MCPServer) bool { return strings.HasPrefix(request.Tool, "mcp__"+ours.Name+"__") }) {
+		return api.Decision{Verdict: api.AllowOnce}
+	}
 	return g.ask(ctx, request, scope{"use", request.Tool})
 }
 

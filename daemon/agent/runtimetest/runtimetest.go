@@ -47,8 +47,12 @@ const Model = "scripted"
 
 // All has each runtime under its name.
 var All = map[string]Runtime{
-	"claude": claudeRuntime,
-	"codex":  codexRuntime,
+	"claude":   claudeRuntime,
+	"codex":    codexRuntime,
+	"opencode": opencodeRuntime,
+	"builtin":  builtinRuntime,
+	"kimi":     kimiRuntime,
+	"pi":       piRuntime,
 }
 
 var install = sync.OnceValues(func() (string, error) {

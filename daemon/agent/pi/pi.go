@@ -1,0 +1,131 @@
+// Package pi drives Pi in its RPC mode. An extension of ours, loaded beside the owner's,
+// gives Pi what it lacks: permissions, questions and plans.
+package pi
+
+import (
+	"bytes"
+	"context"
+	_ "embed" // for the extension
+	"encoding/json"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/daemon/agent"
+	"github.com/agentteam/agentteam/daemon/agent/permit"
+)
+
+//go:embed extension.js
+var extension []byte
+
+type object = map[string]any
+
+// Driver drives Pi.
+type Driver struct{}
+
+// Info implements [agent.Driver].
+func (Driver) Info() agent.Info {
+	return agent.Info{
+		Name:       "pi",
+		Program:    "pi",
+		MinVersion: "1.11.0",
+		Install:    `run "npm install -g @earendil-works/pi-coding-agent"`,
+		Login:      `run "pi auth login PROVIDER"`,
+	}
+}
+
+// Login implements [agent.Driver]. Pi lists the models for which it has credentials.
+func (Driver) Login(ctx context.Context, program agent.Program) api.LoginState {
+	switch output, err := program.Output(ctx, "--offline", "--list-models"); {
+	case err != nil:
+		return api.LoginUnknown
+	case bytes.Contains(output, []byte("No models available")):
+		return api.LoggedOut
+	}
+	return api.LoggedIn
+}
+
+// Open implements [agent.Driver]. A conversation's ID is the path of its file.
+func (Driver) Open(ctx context.Context, host *agent.Host) (agent.Session, error) {
+	command, err := prepare(host)
+	if err != nil {
+		return nil, err
+	}
+	if host.Resume != "" {
+		if err := checkSession(host.Resume, host.Dir); err != nil {
+			return nil, host.ResumeFailed(err)
+		}
+		command.Args = append(command.Args, "--session", host.Resume)
+	}
+	s := &session{host: host, gate: permit.New(host)}
+	command.OnLine = s.handle
+	if s.child, err = host.Spawn(command); err != nil {
+		return nil, err
+	}
+	// Pi exits if an extension fails to load, so it never runs without ours.
+	var state struct{ SessionFile string }
+	err = s.call(ctx, object{"type": "get_state"}, &state)
+	s.file = state.SessionFile
+	return s, err
+}
+
+// checkSession comes first because Pi would take a missing file for a new conversation,
+// and would work in the directory that the file names.
+func checkSession(path, dir string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var header struct{ Type, Cwd string }
+	if json.NewDecoder(file).Decode(&header) != nil || header.Type != "session" {
+		return errors.New("that is not a session file")
+	}
+	if !agent.SameDir(header.Cwd, dir) {
+		return errors.New("it belongs to " + header.Cwd)
+	}
+	return nil
+}
+
+// literal keeps Pi from reading a value as a variable's name or as a command.
+var literal = strings.NewReplacer("$", "$$", "!", "$!").Replace
+
+var apis = map[string]string{agent.AnthropicMessages: "anthropic-messages", agent.OpenAIResponses: "openai-responses", agent.OpenAIChat: "openai-completions"}
+
+// prepare writes the extension, and the file from which that reads the launch.
+func prepare(host *agent.Host) (agent.Command, error) {
+	servers := object{}
+	for _, server := range host.MCP {
+		headers := object{}
+		for name, value := range server.Headers {
+			headers[name] = literal(value)
+		}
+		servers[server.Name] = object{"url": server.URL, "headers": headers, "exposure": "direct"}
+	}
+	launch := object{"dialog": ourDialog, "instructions": host.Instructions, "servers": servers}
+	args := []string{"--mode", "rpc"}
+	if host.Mode == api.ModePlan {
+		launch["planning"] = true
+		launch["instructions"] = host.Instructions + "\n\nYou are in plan mode: for each message, edits and commands are refused until your plan " +
+			"is approved. Read what you need, then call propose_plan. Once the plan is approved, carry it out."
+		args = append(args, "--tools", "+grep,+find,+ls") // Pi otherwise searches with commands.
+	}
+	if p := host.Provider; p != nil {
+		launch["provider"] = object{"baseUrl": p.URL, "apiKey": literal(p.Key), "api": apis[p.API], "models": []object{{
+			"id": host.Model, "name": host.Model, "input": []string{"text", "image"}, "contextWindow": 128_000, "maxTokens": 16_384,
+			"cost": object{"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0},
+		}}}
+		args = append(args, "--provider", "agentteam")
+	}
+	if host.Model != "" {
+		args = append(args, "--model", host.Model)
+	}
+	encoded, encodeErr := json.Marshal(launch)
+	launchFile, launchErr := host.WriteFile("launch.json", encoded)
+	extensionFile, extensionErr := host.WriteFile("agentteam.js", extension)
+	return agent.Command{
+		Args: append(args, "--extension", extensionFile),
+		Env:  host.Program.Env.With("AGENTTEAM_PI_LAUNCH=" + launchFile),
+	}, errors.Join(encodeErr, launchErr, extensionErr)
+}
