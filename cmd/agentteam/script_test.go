@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -9,9 +10,16 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/agentteam/agentteam/daemon/agent"
+	"github.com/agentteam/agentteam/daemon/agent/acp/acptest"
+	"github.com/agentteam/agentteam/daemon/profile"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"agentteam": main}) }
+func TestMain(m *testing.M) {
+	acptest.Main()
+	testscript.Main(m, map[string]func(){"agentteam": main})
+}
 
 // TestScripts runs the commands as users do, in processes of their own.
 func TestScripts(t *testing.T) {
@@ -20,9 +28,12 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("AGENTTEAM_HOME", env.WorkDir+"/home")
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			// A daemon runs the login shell, and a turn keeps the computer awake through its bus.
+			env.Setenv("SHELL", "/bin/sh")
+			env.Setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path="+env.WorkDir+"/no-bus")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"until": until, "capture": capture, "create": create},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"until": until, "capture": capture, "create": create, "scripted": scripted},
 	})
 }
 
@@ -63,4 +74,14 @@ func create(ts *testscript.TestScript, _ bool, args []string) {
 	for _, name := range names {
 		ts.Check(os.WriteFile(ts.MkAbs(name), []byte("made"), 0o600))
 	}
+}
+
+// scripted writes a profile whose runtime "scripted" is the scripted ACP agent.
+func scripted(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(saveScriptedProfile(ts.Getenv("AGENTTEAM_HOME"), ts.MkAbs("acp")))
+}
+
+func saveScriptedProfile(home, dir string) error {
+	runtimes := []agent.RuntimeSettings{{Name: "scripted", Command: acptest.Command(dir)}}
+	return errors.Join(os.MkdirAll(home, 0o700), profile.Save(home, &profile.Profile{Settings: agent.Settings{Runtimes: runtimes}}))
 }
