@@ -29,6 +29,7 @@ lint: $(LINT)
 # The tests that are behind the e2e tag, and only those. They need root.
 e2e:
 	e2e/install.sh
+	e2e/runtimes.sh
 	go test -tags e2e -count=1 -timeout 10m $$(git grep -l '^//go:build.*e2e' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
 # For example: make bench ARGS="--case links --line loopback"

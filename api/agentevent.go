@@ -5,7 +5,7 @@ type Mode string
 
 // The modes. The empty mode means [ModeAsk].
 const (
-	ModePlan        Mode = "plan"         // reads, and changes nothing until a plan is approved
+	ModePlan        Mode = "plan"         // edits nothing until a plan is approved, and asks about commands
 	ModeAsk         Mode = "ask"          // asks before it edits a file or runs a command
 	ModeAcceptEdits Mode = "accept_edits" // edits files in its folder, and asks about the rest
 	ModeAllowAll    Mode = "allow_all"    // asks for no permission
@@ -71,7 +71,7 @@ type AgentRequest struct {
 	Title     string      `json:"title,omitempty" doc:"A summary. Decide by the command, the diff or the input."`
 	Command   string      `json:"command,omitempty" doc:"The whole command."`
 	Diff      string      `json:"diff,omitempty" doc:"The whole change, as a unified diff."`
-	Input     string      `json:"input,omitempty" doc:"The arguments of any other tool, as JSON text."`
+	Input     string      `json:"input,omitempty" doc:"The arguments of any other tool, or the terms on which the command runs, as JSON text."`
 	Plan      string      `json:"plan,omitempty" doc:"The plan, in Markdown."`
 	Questions []Question  `json:"questions,omitempty"`
 }

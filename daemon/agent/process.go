@@ -34,8 +34,9 @@ type Process struct {
 	sending sync.Mutex
 	events  chan api.AgentEvent
 
-	mu   sync.Mutex
-	turn *turn
+	mu      sync.Mutex
+	turn    *turn
+	notices []string
 }
 
 // SessionID is what [Launch.Resume] takes. Store it after Start and after each turn.
@@ -58,8 +59,14 @@ func (p *Process) Send(prompt string) error {
 		return ErrBusy
 	}
 	t := newTurn(p.life)
-	p.turn = t
-	p.work.Go(func() { p.run(t, prompt) })
+	notices := p.notices
+	p.turn, p.notices = t, nil
+	p.work.Go(func() {
+		for _, notice := range notices {
+			p.host.Notice(notice)
+		}
+		p.run(t, prompt)
+	})
 	return nil
 }
 
@@ -121,7 +128,8 @@ func (p *Process) retire() {
 	close(p.gone)
 }
 
-// emit drops what comes between turns: nobody asked for it, so it has no place to go.
+// emit keeps a few notices from between turns for the next. It drops the rest of what
+// comes then: nobody asked for it, so it has no place to go.
 func (p *Process) emit(event api.AgentEvent) {
 	cleanEvent(&event)
 	p.sending.Lock()
@@ -130,6 +138,8 @@ func (p *Process) emit(event api.AgentEvent) {
 	t := p.turn
 	if t != nil {
 		t.note(event)
+	} else if event.Kind == api.AgentNotice && len(p.notices) < 8 {
+		p.notices = append(p.notices, event.Text)
 	}
 	p.mu.Unlock()
 	if t != nil {

@@ -16,7 +16,7 @@ import (
 
 // Config is what [NewRuntimes] needs.
 type Config struct {
-	// Home is the daemon's. No two daemons run with the same one.
+	// Home is the daemon's, whose lock the caller holds.
 	Home    string
 	Drivers []Driver
 	// ACP makes the driver of a runtime that only the profile knows.
@@ -141,7 +141,7 @@ func (r *Runtimes) Start(ctx context.Context, launch Launch) (*Process, error) {
 		p.session = session
 	}
 	go p.retire()
-	if !keep() {
+	if !keep() || opening.Err() != nil {
 		err = context.Cause(opening)
 	}
 	if err == nil {

@@ -24,7 +24,7 @@ type forest struct {
 }
 
 func newForest(home string) *forest {
-	sum := sha256.Sum256([]byte(home))
+	sum := sha256.Sum256([]byte(identity(home)))
 	f := &forest{variable: fmt.Sprintf("AGENTTEAM_TREE_%X", sum[:8]), run: rand.Text() + "."}
 	sweep(f.variable+"=", 0)
 	return f

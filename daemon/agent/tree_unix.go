@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -19,6 +20,14 @@ type hold struct {
 	// seen are the members at the time of stop. One that has dropped the mark and left
 	// the session can be found only while its parent lives.
 	seen []member
+}
+
+// identity tells a home from one at the same path in a container, whose processes the
+// daemon can see too.
+func identity(home string) string {
+	var stat syscall.Stat_t
+	_ = syscall.Stat(home, &stat)
+	return fmt.Sprint(home, " ", stat.Ino)
 }
 
 // launch gives the tree a session of its own, out of reach of the daemon's terminal.

@@ -16,6 +16,8 @@ type guard struct{}
 
 func sweep(string, int) {}
 
+func identity(home string) string { return home }
+
 var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
 
 // launch starts the program suspended, so that it is in the job before it can fork.

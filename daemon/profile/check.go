@@ -31,7 +31,7 @@ func (p *Profile) check() *fault {
 			}
 		}
 	}
-	return nil
+	return p.checkAgents()
 }
 
 func (s *Server) check(earlier []Server) (key string, err error) {

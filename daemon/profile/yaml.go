@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,6 +53,10 @@ func locate(err error) error {
 		message = fmt.Sprintf("unknown key %.40q: check its spelling and its indentation", located.Token.Value)
 	case *yaml.SyntaxError:
 		message = fmt.Sprintf("this is not valid YAML (%s): check the indentation, and look for tabs and no-break spaces", message)
+	case *yaml.UnexpectedNodeTypeError:
+		if located.Expected == ast.SequenceType {
+			message = "this value must be a list, such as [one, two]"
+		}
 	case *yaml.TypeError:
 		message = "this value must be a " + located.DstType.Kind().String()
 		message = strings.Replace(message, "a bool", "true or false", 1)
@@ -72,7 +78,7 @@ func lineOf(text []byte, at string) int {
 // encode reads its own output back. The library can write a comment where it
 // breaks the YAML, as on a list that has become empty; then the comments go.
 func encode(p *Profile, notes comments) ([]byte, error) {
-	text, err := yaml.MarshalWithOptions(p, yaml.IndentSequence(true), yaml.WithComment(notes.placedIn(p)), yaml.CustomMarshaler(encodeString))
+	text, err := yaml.MarshalWithOptions(p, yaml.IndentSequence(true), yaml.WithComment(notes.placedIn(p)), yaml.CustomMarshaler(encodeString), yaml.CustomMarshaler(encodeVariables))
 	if err == nil {
 		_, _, err = decode(text)
 	}
@@ -89,6 +95,16 @@ func encodeString(s string) ([]byte, error) {
 		return []byte(strconv.Quote(s)), nil
 	}
 	return yaml.Marshal(s)
+}
+
+// encodeVariables keeps a map's keys from encodeString, through which the library
+// loses their indentation.
+func encodeVariables(variables map[string]string) ([]byte, error) {
+	var items yaml.MapSlice
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		items = append(items, yaml.MapItem{Key: name, Value: variables[name]})
+	}
+	return yaml.MarshalWithOptions(items, yaml.CustomMarshaler(encodeString))
 }
 
 // comments are a file's comments, under the names of the server and the folder
@@ -113,7 +129,10 @@ func commentsOf(p *Profile, byPath yaml.CommentMap) comments {
 	notes, owners := comments{}, p.owners()
 	for path, lines := range byPath {
 		end := max(1, strings.LastIndex(path, "]")+1)
-		owner := owners[path[:end]]
+		owner, named := owners[path[:end]]
+		if !named { // No command changes the other lists, so their comments stay in place.
+			end = len("$")
+		}
 		if notes[owner] == nil {
 			notes[owner] = yaml.CommentMap{}
 		}

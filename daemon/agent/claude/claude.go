@@ -22,7 +22,7 @@ type Driver struct{}
 // Info implements [agent.Driver].
 func (Driver) Info() agent.Info {
 	return agent.Info{
-		Name: "claude", Program: "claude", MinVersion: "2.1.0",
+		Name: "claude", Program: "claude", MinVersion: "2.1.358",
 		Install: `run "npm install -g @anthropic-ai/claude-code@latest"`, Login: `run "claude auth login"`,
 	}
 }
@@ -75,7 +75,9 @@ func (s *session) command() (agent.Command, error) {
 	host := s.host
 	command := agent.Command{OnLine: s.onLine, Env: host.Program.Env.Without("CLAUDECODE"), Args: []string{
 		"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--include-partial-messages",
-		"--replay-user-messages", "--permission-prompt-tool", "stdio", "--permission-mode", permissionMode(host.Mode),
+		"--permission-prompt-tool", "stdio", "--permission-mode", permissionMode(host.Mode),
+		// Or else a resumed conversation keeps the instructions that it began with.
+		"--system-prompt-snapshot", "off",
 	}}
 	if s.id = host.Resume; s.id != "" {
 		command.Args = append(command.Args, "--resume", s.id)
@@ -87,10 +89,10 @@ func (s *session) command() (agent.Command, error) {
 		command.Args = append(command.Args, "--model", host.Model)
 	}
 	if file := untrustedSettings(host); file != "" {
-		// An added directory gives its instructions and skills, and nothing that runs.
+		// An added directory gives its instructions, and nothing that runs.
 		command.Args = append(command.Args, "--setting-sources", "user", "--add-dir", ".")
 		command.Env = command.Env.With("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1")
-		s.notice = "The folder's " + file + ` is not loaded, because Claude Code has not been told to trust the folder. To load it, run "claude" there once and accept, then restart the agent.`
+		host.Notice("Claude Code has not been told to trust the folder, so its skills and its settings, such as " + file + `, are not loaded. To load them, run "claude" there once and accept, then restart the agent.`)
 	}
 
 	servers, allowed := object{}, []string{}

@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/agentteam/agentteam/api"
@@ -16,8 +14,9 @@ import (
 
 // message is a line of output, with the fields of every type that is read.
 type message struct {
-	Type, Subtype, UUID string
-	SessionID           string `json:"session_id"`
+	Type, Subtype, State string
+	Command              string `json:"command_uuid"`
+	SessionID            string `json:"session_id"`
 	// Parent is set in what a subagent does.
 	Parent string `json:"parent_tool_use_id"`
 
@@ -36,7 +35,7 @@ type message struct {
 	IsError    bool `json:"is_error"`
 	Result     string
 	Errors     []string
-	ModelUsage map[string]struct{ InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64 }
+	ModelUsage map[string]struct{ InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64 } `json:"model_usage_since_last_result"`
 
 	RequestID string `json:"request_id"`
 	Request   controlRequest
@@ -91,6 +90,10 @@ func (s *session) onLine(child *agent.Child, line []byte) {
 			s.host.Thinking(m.Event.Delta.Thinking)
 			s.host.Text(m.Event.Delta.Text)
 		}
+	case "command_lifecycle":
+		if m.State == "started" {
+			s.begin(m.Command)
+		}
 	case "assistant":
 		s.onAssistant(&m)
 	case "user":
@@ -102,7 +105,7 @@ func (s *session) onLine(child *agent.Child, line []byte) {
 	case "control_request":
 		s.onControlRequest(child, m.RequestID, m.Request)
 	case "control_cancel_request":
-		s.withdraw(m.RequestID)
+		s.asking.Withdraw(m.RequestID)
 	case "control_response":
 		child.Resolve(m.Response.RequestID, line)
 	}
@@ -112,7 +115,7 @@ const authenticationFailed = "authentication_failed"
 
 func (s *session) onAssistant(m *message) {
 	if m.Error == authenticationFailed {
-		s.finish(s.host.LoginRequired(), true)
+		s.finish(s.host.LoginRequired())
 	}
 	// An error is worded as a reply, and comes again in the result.
 	whole := m.Parent == "" && m.Error == "" && !s.streamed[m.Message.ID]
@@ -128,11 +131,6 @@ func (s *session) onAssistant(m *message) {
 }
 
 func (s *session) onUser(m *message) {
-	s.mu.Lock()
-	if s.turn != nil && s.turn.prompt == m.UUID {
-		s.turn.echoed = true
-	}
-	s.mu.Unlock()
 	for _, b := range m.Message.Content {
 		if b.Type == "tool_result" {
 			s.host.ToolResult(b.ToolUseID, b.Content.text(), b.IsError)
@@ -151,7 +149,7 @@ func (s *session) onSystem(m *message) {
 	case "api_retry":
 		// It would try a refused login ten times, over minutes.
 		if m.ErrorStatus == http.StatusUnauthorized || m.Error == authenticationFailed {
-			s.finish(s.host.LoginRequired(), true)
+			s.finish(s.host.LoginRequired())
 			return
 		}
 		s.host.Notice(fmt.Sprintf("The model did not answer (%s), so claude tries again (attempt %d).", m.Error, m.Attempt))
@@ -160,16 +158,13 @@ func (s *session) onSystem(m *message) {
 
 func (s *session) onResult(m *message) {
 	clear(s.streamed)
-	// These are running totals, and alone include subagents and side requests.
-	for _, model := range slices.Sorted(maps.Keys(m.ModelUsage)) {
-		u := m.ModelUsage[model]
-		total := api.TokenUsage{Model: model, Input: u.InputTokens + u.CacheCreationInputTokens, Cached: u.CacheReadInputTokens, Output: u.OutputTokens}
-		s.host.Usage(total.Since(s.counted[model]))
-		s.counted[model] = total
+	// Unlike its usage, these include subagents and side requests.
+	for model, u := range m.ModelUsage {
+		s.host.Usage(api.TokenUsage{Model: model, Input: u.InputTokens + u.CacheCreationInputTokens, Cached: u.CacheReadInputTokens, Output: u.OutputTokens})
 	}
 	var err error
 	if m.IsError {
 		err = errors.New(cmp.Or(m.Result, strings.Join(m.Errors, "; "), m.Subtype))
 	}
-	s.finish(err, m.IsError)
+	s.finish(err)
 }

@@ -24,6 +24,7 @@ type controlRequest struct {
 // toolInput has the arguments of the built-in tools that are shown in a form of their own.
 type toolInput struct {
 	Command, Description, Pattern, URL, Query, Skill, Content, Plan string
+	DangerouslyDisableSandbox                                       bool
 
 	Path       string `json:"file_path"`
 	Old        string `json:"old_string"`
@@ -46,27 +47,13 @@ func (in toolInput) subject() string {
 }
 
 func (s *session) onControlRequest(child *agent.Child, id string, request controlRequest) {
-	ctx, cancel := context.WithCancel(s.host.Context())
-	s.mu.Lock()
-	s.pending[id] = cancel
-	s.mu.Unlock()
-	s.asking.Go(func() {
-		defer s.withdraw(id)
+	s.asking.Go(id, func(ctx context.Context) {
 		response := object{"request_id": id, "subtype": "error", "error": "AgentTeam does not support " + request.Subtype}
 		if request.Subtype == "can_use_tool" {
 			response = object{"request_id": id, "subtype": "success", "response": s.decide(ctx, request)}
 		}
 		_ = child.Send(object{"type": "control_response", "response": response})
 	})
-}
-
-func (s *session) withdraw(id string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if cancel, ok := s.pending[id]; ok {
-		cancel()
-		delete(s.pending, id)
-	}
 }
 
 func (s *session) decide(ctx context.Context, request controlRequest) object {
@@ -131,7 +118,9 @@ func (s *session) describe(request controlRequest) api.AgentRequest {
 	case "ExitPlanMode":
 		asked.Kind, asked.Plan = api.RequestPlan, in.Plan
 	case "Bash", "PowerShell":
-		asked.Command = in.Command
+		if asked.Command = in.Command; in.DangerouslyDisableSandbox {
+			asked.Input = `{"dangerouslyDisableSandbox":true}`
+		}
 	case "Write":
 		asked.Diff = agent.Diff(in.Path, s.contents(in.Path), in.Content)
 	case "Edit":

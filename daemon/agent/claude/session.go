@@ -15,31 +15,28 @@ import (
 type session struct {
 	host   *agent.Host
 	child  *agent.Child
-	notice string // for the first turn
-	asking sync.WaitGroup
+	asking agent.Asking
 
 	// The reading goroutine's.
 	streamed map[string]bool // IDs of the messages whose text came in pieces
-	counted  map[string]api.TokenUsage
 
 	mu       sync.Mutex
 	id       string
 	turn     *turn
 	planning bool
 	failure  error // of a result outside any turn
-	pending  map[string]context.CancelFunc
 }
 
 // turn is one prompt. Claude Code also begins turns of its own, when a background task
-// ends, so a result is ours only once the prompt has been echoed.
+// ends, so results and interrupts concern ours only once that has begun.
 type turn struct {
-	prompt string // its UUID
-	echoed bool
+	prompt string // its UUID, until it begins
+	begun  chan struct{}
 	result chan error
 }
 
 func newSession(host *agent.Host) *session {
-	return &session{host: host, planning: host.Mode == api.ModePlan, streamed: map[string]bool{}, counted: map[string]api.TokenUsage{}, pending: map[string]context.CancelFunc{}}
+	return &session{host: host, planning: host.Mode == api.ModePlan, streamed: map[string]bool{}}
 }
 
 func (s *session) ID() string {
@@ -51,9 +48,7 @@ func (s *session) ID() string {
 func (s *session) Close() { s.asking.Wait() }
 
 func (s *session) Turn(ctx context.Context, prompt string) error {
-	s.host.Notice(s.notice)
-	s.notice = ""
-	t := &turn{prompt: uuid.NewString(), result: make(chan error, 1)}
+	t := &turn{prompt: uuid.NewString(), begun: make(chan struct{}), result: make(chan error, 1)}
 	s.mu.Lock()
 	// An approved plan holds for one turn.
 	replan := s.host.Mode == api.ModePlan && !s.planning
@@ -67,8 +62,11 @@ func (s *session) Turn(ctx context.Context, prompt string) error {
 	if err := s.child.Send(object{"type": "user", "uuid": t.prompt, "message": object{"role": "user", "content": prompt}}); err != nil {
 		return err
 	}
-	for interrupt := ctx.Done(); ; interrupt = nil {
+	var interrupt <-chan struct{}
+	for begun := t.begun; ; {
 		select {
+		case <-begun:
+			begun, interrupt = nil, ctx.Done()
 		case err := <-t.result:
 			return err
 		case <-s.child.Done():
@@ -77,6 +75,7 @@ func (s *session) Turn(ctx context.Context, prompt string) error {
 			}
 			return s.child.Err()
 		case <-interrupt:
+			interrupt = nil
 			if err := s.control(s.host.Context(), object{"subtype": "interrupt"}); err != nil {
 				return err
 			}
@@ -84,17 +83,24 @@ func (s *session) Turn(ctx context.Context, prompt string) error {
 	}
 }
 
-// finish ends the turn. A refusal does so whether or not the prompt was echoed.
-func (s *session) finish(err error, refusal bool) {
+func (s *session) begin(prompt string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case s.turn == nil:
-		s.failure = err
-	case s.turn.echoed || refusal:
-		s.turn.result <- err
-		s.turn = nil
+	if s.turn != nil && s.turn.prompt == prompt {
+		s.turn.prompt = ""
+		close(s.turn.begun)
 	}
+}
+
+func (s *session) finish(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.turn == nil || s.turn.prompt != "" {
+		s.failure = err
+		return
+	}
+	s.turn.result <- err
+	s.turn = nil
 }
 
 func (s *session) earlyFailure() error {

@@ -11,22 +11,27 @@ import (
 	"github.com/agentteam/agentteam/daemon/agent"
 )
 
-// untrustedSettings names a file of the folder that could run commands or grant
+// untrustedSettings names a file in or above the folder that could run commands or grant
 // permissions, if the owner has not trusted the folder. In a terminal Claude Code would
 // ask first, but over a pipe it loads such files unasked.
 func untrustedSettings(host *agent.Host) string {
 	if host.Mode == api.ModeAllowAll {
 		return ""
 	}
-	for _, name := range []string{".claude/settings.json", ".claude/settings.local.json", ".mcp.json"} {
-		if _, err := os.Stat(filepath.Join(host.Dir, name)); err == nil {
-			if trusted(host.Dir, host.Program.Env) {
-				break
+	home, _ := filepath.EvalSymlinks(host.Program.Env.Home())
+	dir, _ := filepath.EvalSymlinks(host.Dir)
+	found := ""
+	for below := ""; dir != below && dir != home && found == ""; below, dir = dir, filepath.Dir(dir) {
+		for _, name := range []string{".claude/settings.json", ".claude/settings.local.json", ".mcp.json"} {
+			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+				found = filepath.Join(dir, name)
 			}
-			return name
 		}
 	}
-	return ""
+	if found == "" || trusted(host.Dir, host.Program.Env) {
+		return ""
+	}
+	return found
 }
 
 func trusted(dir string, env agent.Env) bool {

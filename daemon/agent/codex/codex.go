@@ -72,9 +72,6 @@ func (Driver) Open(ctx context.Context, host *agent.Host) (agent.Session, error)
 	if err := s.conn.Notify("initialized", nil); err != nil {
 		return nil, err
 	}
-	if err := s.checkLogin(ctx); err != nil {
-		return nil, err
-	}
 	return s, s.openThread(ctx)
 }
 
@@ -103,6 +100,9 @@ func (s *session) openThread(ctx context.Context) error {
 		}
 	}
 	if err := s.conn.Call(ctx, "config/read", object{"cwd": host.Dir}, &own); err != nil {
+		return agent.Failf(api.CodeRuntimeConfig, "codex cannot read its settings: %v", err)
+	}
+	if err := s.checkLogin(ctx); err != nil {
 		return err
 	}
 	config := object{"features.default_mode_request_user_input": true}
@@ -116,7 +116,7 @@ func (s *session) openThread(ctx context.Context) error {
 	// Only "untrusted" asks before edits and commands. Approving is for a person, even
 	// if the owner's config leaves it to a model.
 	params := object{
-		"cwd": host.Dir, "config": config, "approvalPolicy": "untrusted", "approvalsReviewer": "user", "sandbox": "workspace-write",
+		"config": config, "approvalPolicy": "untrusted", "approvalsReviewer": "user", "sandbox": "workspace-write",
 		"developerInstructions": strings.TrimSpace(own.Config.Instructions + "\n\n" + host.Instructions),
 	}
 	if host.Mode == api.ModeAllowAll {
@@ -129,9 +129,11 @@ func (s *session) openThread(ctx context.Context) error {
 		params["modelProvider"] = "agentteam"
 		config["model_providers.agentteam"] = object{"name": p.Name, "base_url": p.URL, "wire_api": "responses", "env_key": keyVariable}
 	}
+	// A new thread is given no cwd, and so takes the process's. Given one, Codex would
+	// write into the owner's config that they trust it, and run what its settings name.
 	method := "thread/start"
 	if host.Resume != "" {
-		method, params["threadId"], params["excludeTurns"] = "thread/resume", host.Resume, true
+		method, params["threadId"], params["excludeTurns"], params["cwd"] = "thread/resume", host.Resume, true, host.Dir
 	}
 	var opened struct {
 		Thread          struct{ ID string }
@@ -142,8 +144,26 @@ func (s *session) openThread(ctx context.Context) error {
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && host.Resume != "" {
 		return host.ResumeFailed(refusal)
 	}
+	if err != nil {
+		return err
+	}
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.thread, s.model, s.effort = opened.Thread.ID, opened.Model, opened.ReasoningEffort
-	return err
+	s.mu.Unlock()
+	return s.instruct(ctx, opened.Thread.ID)
+}
+
+// instruct tells a resumed thread of instructions that it has not had. Codex writes them
+// into the history once, and ignores those that come with a resume.
+func (s *session) instruct(ctx context.Context, thread string) error {
+	host := s.host
+	record := filepath.Join(host.StateDir, "codex-"+filepath.Base(thread)+".md")
+	if given, _ := os.ReadFile(record); host.Resume != "" && string(given) != host.Instructions {
+		text := "These instructions take the place of any that AgentTeam gave earlier.\n\n" + host.Instructions
+		message := object{"type": "message", "role": "developer", "content": []object{{"type": "input_text", "text": text}}}
+		if err := s.conn.Call(ctx, "thread/inject_items", object{"threadId": thread, "items": []object{message}}, nil); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(record, []byte(host.Instructions), 0o600)
 }

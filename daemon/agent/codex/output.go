@@ -12,14 +12,14 @@ import (
 
 // notification has the parameters of every notification that is read.
 type notification struct {
-	ThreadID, ItemID, Delta, ToModel string
-	RequestID                        json.RawMessage
-	SummaryIndex                     int
-	Item                             item
-	Turn                             struct{ Error *turnError }
-	Error                            turnError
-	WillRetry                        bool
-	TokenUsage                       struct{ Total, Last tokens }
+	ThreadID, ItemID, Delta, ToModel, Summary string
+	RequestID                                 json.RawMessage
+	SummaryIndex                              int
+	Item                                      item
+	Turn                                      struct{ Error *turnError }
+	Error                                     turnError
+	WillRetry                                 bool
+	TokenUsage                                struct{ Total, Last tokens }
 }
 
 // tokens counts cached input as part of the input.
@@ -48,8 +48,10 @@ func (s *session) onMessage(conn jsonrpc.Conn, m jsonrpc.Message) {
 		s.onItem(n.Item, ours)
 	case "thread/tokenUsage/updated":
 		s.count(n)
+	case "configWarning":
+		s.host.Notice(n.Summary)
 	case "serverRequest/resolved":
-		s.withdraw(string(n.RequestID))
+		s.asking.Withdraw(string(n.RequestID))
 	default:
 		if ours {
 			s.onThread(m.Method, n)
@@ -76,6 +78,8 @@ func (s *session) onThread(method string, n notification) {
 		} else if n.WillRetry {
 			s.host.Notice(strings.TrimSpace("The model did not answer, so codex tries again. " + n.Error.Message + " " + n.Error.AdditionalDetails))
 		}
+	case "turn/started":
+		s.begin()
 	case "turn/completed":
 		clear(s.streamed)
 		clear(s.items)
@@ -83,11 +87,11 @@ func (s *session) onThread(method string, n notification) {
 	}
 }
 
-// count takes the difference of running totals. The first of a resumed thread includes
-// earlier processes, so there only its last request counts.
+// count takes the difference of running totals. A resumed thread's total includes earlier
+// processes, and is told again before the first turn.
 func (s *session) count(n notification) {
 	s.mu.Lock()
-	model, running := s.model, s.run != nil
+	model, running := s.model, s.run != nil && s.run.started
 	s.mu.Unlock()
 	total, used := n.TokenUsage.Total.usage(model), n.TokenUsage.Last.usage(model)
 	if earlier, ok := s.counted[n.ThreadID]; ok {
@@ -189,6 +193,9 @@ func (it item) diff() string {
 }
 
 func encode(value any) string {
-	text, _ := json.Marshal(value)
-	return string(text)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // People read this.
+	_ = encoder.Encode(value)
+	return strings.TrimSpace(text.String())
 }

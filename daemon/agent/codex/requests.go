@@ -13,12 +13,12 @@ import (
 
 // request has the parameters of everything that Codex asks of a person.
 type request struct {
-	ThreadID, TurnID, ItemID   string
-	Reason, Command, GrantRoot string
-	ServerName, Message        string
-	Permissions                json.RawMessage
-	NetworkApprovalContext     json.RawMessage
-	Questions                  []struct {
+	ThreadID, TurnID, ItemID                      string
+	Reason, Command, Cwd, GrantRoot               string
+	ServerName, Message                           string
+	Permissions                                   json.RawMessage
+	NetworkApprovalContext, AdditionalPermissions any
+	Questions                                     []struct {
 		ID, Question string
 		Options      []api.QuestionOption
 	}
@@ -41,27 +41,13 @@ func (s *session) onRequest(conn jsonrpc.Conn, m jsonrpc.Message) {
 	var r request
 	_ = json.Unmarshal(m.Params, &r) // A field of another type is left empty.
 	r.item = s.items[r.ItemID]
-	ctx, cancel := context.WithCancel(s.host.Context())
-	s.mu.Lock()
-	s.pending[string(m.ID)] = cancel
-	s.mu.Unlock()
-	s.asking.Go(func() {
-		defer s.withdraw(string(m.ID))
+	s.asking.Go(string(m.ID), func(ctx context.Context) {
 		if decide == nil {
 			_ = conn.Refuse(m)
 			return
 		}
 		_ = conn.Respond(m, decide(ctx, r))
 	})
-}
-
-func (s *session) withdraw(id string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if cancel, ok := s.pending[id]; ok {
-		cancel()
-		delete(s.pending, id)
-	}
 }
 
 // explain passes on the reason for a denial, for which Codex's answers have no place, as
@@ -88,8 +74,19 @@ func approval(decision api.Decision) object {
 
 func (s *session) approveCommand(ctx context.Context, r request) object {
 	asked := api.AgentRequest{Tool: "shell", Title: r.Reason, Command: cmp.Or(r.Command, r.item.Command)}
-	if network := string(r.NetworkApprovalContext); network != "null" {
-		asked.Input = network
+	// The same words mean something else in another directory, or with more access.
+	terms := object{}
+	if r.Cwd != "" && r.Cwd != s.host.Dir {
+		terms["cwd"] = r.Cwd
+	}
+	if r.NetworkApprovalContext != nil {
+		terms["network"] = r.NetworkApprovalContext
+	}
+	if r.AdditionalPermissions != nil {
+		terms["permissions"] = r.AdditionalPermissions
+	}
+	if len(terms) > 0 {
+		asked.Input = encode(terms)
 	}
 	return approval(s.ask(ctx, r, asked))
 }

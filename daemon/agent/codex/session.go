@@ -15,30 +15,31 @@ import (
 type session struct {
 	host   *agent.Host
 	conn   jsonrpc.Conn
-	asking sync.WaitGroup
+	asking agent.Asking
 
 	// The reading goroutine's.
 	items    map[string]item // tool calls that run, whose requests name only their ID
 	streamed map[string]bool
 	counted  map[string]api.TokenUsage // by thread, since subagents have their own
 
-	mu      sync.Mutex
-	thread  string
-	model   string
-	effort  *string
-	run     *run
-	pending map[string]context.CancelFunc
+	mu     sync.Mutex
+	thread string
+	model  string
+	effort *string
+	run    *run
 }
 
 // run is one of Codex's turns. One of ours takes several if it has a plan to approve.
 type run struct {
 	planning bool
 	plan     string
+	started  bool
+	begun    chan struct{}
 	result   chan error
 }
 
 func newSession(host *agent.Host) *session {
-	return &session{host: host, items: map[string]item{}, streamed: map[string]bool{}, counted: map[string]api.TokenUsage{}, pending: map[string]context.CancelFunc{}}
+	return &session{host: host, items: map[string]item{}, streamed: map[string]bool{}, counted: map[string]api.TokenUsage{}}
 }
 
 func (s *session) ID() string {
@@ -51,7 +52,7 @@ func (s *session) Close() { s.asking.Wait() }
 
 func (s *session) Turn(ctx context.Context, prompt string) error {
 	for planning := s.host.Mode == api.ModePlan; ; {
-		r := &run{planning: planning, result: make(chan error, 1)}
+		r := &run{planning: planning, begun: make(chan struct{}), result: make(chan error, 1)}
 		if err := s.play(ctx, r, prompt); err != nil || !planning || r.plan == "" {
 			return err
 		}
@@ -82,16 +83,29 @@ func (s *session) play(ctx context.Context, r *run, prompt string) error {
 	if err := s.conn.Call(s.host.Context(), "turn/start", params, &started); err != nil {
 		return err
 	}
-	for interrupt := ctx.Done(); ; interrupt = nil {
+	var interrupt <-chan struct{} // One that comes before the turn has begun is lost.
+	for begun := r.begun; ; {
 		select {
+		case <-begun:
+			begun, interrupt = nil, ctx.Done()
 		case err := <-r.result:
 			return err
 		case <-s.conn.Done():
 			return s.conn.Err()
 		case <-interrupt:
+			interrupt = nil
 			// It is refused if the turn has just ended, and then the result is on its way.
 			_ = s.conn.Call(s.host.Context(), "turn/interrupt", object{"threadId": thread, "turnId": started.Turn.ID}, nil)
 		}
+	}
+}
+
+func (s *session) begin() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.run != nil && !s.run.started {
+		s.run.started = true
+		close(s.run.begun)
 	}
 }
 

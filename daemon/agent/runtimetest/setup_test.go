@@ -26,7 +26,7 @@ func (r *rig) commandLines() (lines []string) {
 	return lines
 }
 
-func TestOwnersSetupPlusOursAndNothingInArguments(t *testing.T) {
+func TestOwnersSetupPlusOursAndPromptsNeverInArguments(t *testing.T) {
 	each(t, func(r *rig) {
 		home, told := r.env.Home(), []string{"Our instructions,", "in two lines."}
 		steps, want := []modeltest.Step{modeltest.Use("ours", object{})}, []string{"ours was here"}
@@ -36,7 +36,7 @@ func TestOwnersSetupPlusOursAndNothingInArguments(t *testing.T) {
 		}
 		if r.Skills != "" {
 			Append(r, filepath.Join(home, r.Skills, "juggle/SKILL.md"), "---\nname: juggle\ndescription: Keeps three balls up.\n---\nThrow and catch.\n")
-			told = append(told, "Keeps three balls up.")
+			told = append(told, "juggle")
 		}
 		if r.AddMCP != nil {
 			r.AddMCP(r, home, r.serveMCP("theirs", ""))

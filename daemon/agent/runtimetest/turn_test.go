@@ -68,6 +68,15 @@ func TestInterrupt(t *testing.T) {
 		if p := r.play(on(api.AgentText), r.script(modeltest.Step{Text: "This goes on and on and on ", Hang: true}), ""); p.end.Outcome != api.OutcomeInterrupted {
 			r.Errorf("a reply ended as %+v", p.end)
 		}
+		if err := r.process.Send(r.script(modeltest.Step{Hang: true})); err != nil {
+			r.Fatal(err)
+		}
+		r.process.Interrupt() // before the runtime has begun
+		for event := range r.process.Events() {
+			if event.Kind == api.AgentTurnEnd {
+				break
+			}
+		}
 		p := r.play(on(api.AgentAsks), r.script(modeltest.Shell("echo no > late.txt")), "")
 		if p.end.Outcome != api.OutcomeInterrupted || len(p.requests) != 1 {
 			r.Fatalf("a request ended as %+v", p.end)

@@ -1,0 +1,105 @@
+//go:build unix
+
+package agent
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/agentteam/agentteam/api"
+)
+
+func TestBarePATHFindsRuntimeAndLoginAsInUsersShell(t *testing.T) {
+	m, home := newMachine(t, `echo "fake 1.10.0 (build 7)"`), t.TempDir()
+	profile := "echo Welcome; export PATH=" + m.bin + ":$PATH FAKE_KEY='two\nlines' AGENTTEAM_TOKEN=secret; sleep 300 &\n"
+	if err := os.WriteFile(filepath.Join(home, ".profile"), []byte(profile), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("HOME", home)
+	t.Setenv("SHELL", "/bin/sh")
+	t.Setenv("PATH", "/usr/bin:/bin")
+	m.config.Env, m.config.Drivers = nil, []Driver{shellDriver{minVersion: "1.9.0"}}
+	runtimes := NewRuntimes(m.config)
+	want := api.Runtime{Name: "fake", Path: filepath.Join(m.bin, "fake"), Version: "1.10.0", Login: api.LoggedIn}
+	if got := runtimes.Detect(t.Context()); len(got) != 1 || got[0] != want {
+		t.Errorf("found %+v, want %+v", got, want)
+	}
+	if env := runtimes.shell.env; env.Get("FAKE_KEY") != "two\nlines" || env.Get("AGENTTEAM_TOKEN") != "" {
+		t.Errorf("the key is %q and the owner's token %q", env.Get("FAKE_KEY"), env.Get("AGENTTEAM_TOKEN"))
+	}
+}
+
+func TestBrokenShellLeavesDaemonsEnvironment(t *testing.T) {
+	m := newMachine(t, "")
+	t.Setenv("SHELL", "/bin/false")
+	t.Setenv("PATH", m.bin)
+	m.config.Env = nil
+	if err := NewRuntimes(m.config).Check(t.Context(), m.launch()); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestMissingOldAndLoggedOutRuntimesSayWhatToDo(t *testing.T) {
+	m := newMachine(t, "echo 1.9.9")
+	m.config.Drivers = []Driver{shellDriver{minVersion: "1.10.0"}}
+	runtimes := NewRuntimes(m.config)
+	wantFailure(t, runtimes.Check(t.Context(), Launch{Runtime: "fkae"}), api.CodeRuntimeUnknown, "choose one of fake")
+	wantFailure(t, runtimes.Check(t.Context(), m.launch()), api.CodeRuntimeTooOld, "1.9.9", "1.10.0", "install it")
+
+	m.install("fake", "echo 'node: not found'; exit 127")
+	wantFailure(t, runtimes.Check(t.Context(), m.launch()), api.CodeRuntimeCrashed, "node: not found")
+
+	m.install("fake", "echo 2.0.0")
+	found := runtimes.Detect(t.Context())[0]
+	wantFailure(t, &Failure{found.Code, found.Detail}, api.CodeLoginRequired, `run "fake login"`)
+	wantFailure(t, runtimes.Check(t.Context(), Launch{Runtime: "Fake", Mode: "yolo"}), api.CodeRuntimeConfig, "accept_edits")
+	wantFailure(t, runtimes.Check(t.Context(), Launch{Runtime: "fake", Model: "--dangerous"}), api.CodeRuntimeConfig)
+	wantFailure(t, runtimes.Check(t.Context(), Launch{Runtime: "fake", Resume: "a&calc"}), api.CodeRuntimeConfig)
+	_, err := runtimes.Start(t.Context(), Launch{Runtime: "fake", Dir: m.dir + "/gone"})
+	wantFailure(t, err, api.CodeRuntimeConfig, "gone")
+
+	t.Chdir(m.bin)
+	m.config.Env = Env{"PATH=.:/bin"}
+	wantFailure(t, NewRuntimes(m.config).Check(t.Context(), m.launch()), api.CodeRuntimeMissing, "install it")
+}
+
+func TestProfileAddsAgentAndProvider(t *testing.T) {
+	m := newMachine(t, `echo {}; read prompt; echo "{\"text\":\"$1 $COLOUR\"}"; echo {}; read prompt`)
+	settings := Settings{
+		Runtimes:  []RuntimeSettings{{Name: "fake", Command: []string{filepath.Join(m.bin, "fake"), "--acp"}, Env: map[string]string{"COLOUR": "green"}, Model: "Local/org/big"}},
+		Providers: []Provider{{Name: "local", KeyEnv: "LOCAL_KEY"}},
+	}
+	m.config.Drivers, m.config.ACP = nil, func(string) Driver { return shellDriver{} }
+	m.config.Settings = func() Settings { return settings }
+	wantFailure(t, NewRuntimes(m.config).Check(t.Context(), m.launch()), api.CodeLoginRequired, "LOCAL_KEY")
+
+	m.config.Env = m.config.Env.With("LOCAL_KEY=secret")
+	p := m.start()
+	if p.host.Model != "org/big" || p.host.Provider.Key != "secret" || p.host.Mode != api.ModeAsk {
+		t.Errorf("the driver got %+v and %+v", p.host.Launch, p.host.Provider)
+	}
+	if events, _ := play(t, p); len(events) != 1 || events[0].Text != "--acp green" {
+		t.Errorf("the runtime said %+v", events)
+	}
+}
+
+func TestAcceptEditsCoversOnlyOrdinaryFilesOfTheFolder(t *testing.T) {
+	h, outside := &Host{Launch: Launch{Dir: t.TempDir()}}, t.TempDir()
+	for name, target := range map[string]string{"out": outside, "dangling": outside + "/new", "self": "."} {
+		if err := os.Symlink(target, filepath.Join(h.Dir, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, path := range []string{"a.go", "new/dir/a.go", h.Dir + "/a.go", "self/a.go", ".github/ci.yml"} {
+		if !h.Ordinary(path) {
+			t.Errorf("%s is not covered", path)
+		}
+	}
+	for path := range strings.FieldsSeq("../a out/a out/../a dangling new/../../a /etc/hosts .git/config sub/.GIT/hooks/x .codex/config.toml .mcp.json") {
+		if h.Ordinary(path) {
+			t.Errorf("%s is covered", path)
+		}
+	}
+}
