@@ -68,9 +68,9 @@ func TestStopDoesNotWaitForSlowReader(t *testing.T) {
 	if err := p.Send("go"); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the buffer fills", func() bool { return len(p.Events()) >= cap(p.Events())-1 })
+	eventually(t, "the buffer fills", func() bool { return len(p.Events()) == cap(p.Events()) })
 	p.Stop()
-	if events, end := finish(t, p); len(events) >= cap(p.Events()) || end.Outcome != api.OutcomeInterrupted {
+	if events, end := finish(t, p); len(events) > cap(p.Events()) || end.Outcome != api.OutcomeInterrupted {
 		t.Errorf("%d events, then %+v", len(events), end)
 	}
 }

@@ -99,7 +99,7 @@ func (r *Runtimes) find(ctx context.Context, info Info, own RuntimeSettings) (Pr
 		program.Env = r.shell.get(r.forest, r.config.Log)
 	}
 	for key, value := range own.Env {
-		program.Env = program.Env.With(key + "=" + value)
+		program.Env = program.Env.With(string(key) + "=" + value)
 	}
 	advice := info.Install
 	if len(own.Command) > 0 {

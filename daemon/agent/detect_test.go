@@ -68,7 +68,7 @@ func TestMissingOldAndLoggedOutRuntimesSayWhatToDo(t *testing.T) {
 func TestProfileAddsAgentAndProvider(t *testing.T) {
 	m := newMachine(t, `echo {}; read prompt; echo "{\"text\":\"$1 $COLOUR\"}"; echo {}; read prompt`)
 	settings := Settings{
-		Runtimes:  []RuntimeSettings{{Name: "fake", Command: []string{filepath.Join(m.bin, "fake"), "--acp"}, Env: map[string]string{"COLOUR": "green"}, Model: "Local/org/big"}},
+		Runtimes:  []RuntimeSettings{{Name: "fake", Command: []string{filepath.Join(m.bin, "fake"), "--acp"}, Env: map[Variable]string{"COLOUR": "green"}, Model: "Local/org/big"}},
 		Providers: []Provider{{Name: "local", KeyEnv: "LOCAL_KEY"}},
 	}
 	m.config.Drivers, m.config.ACP = nil, func(string) Driver { return shellDriver{} }

@@ -41,7 +41,7 @@ func (h *Host) Ordinary(path string) bool {
 		if _, err := os.Lstat(path); err == nil {
 			break
 		}
-		dir, name := filepath.Split(strings.TrimRight(path, `/`+string(filepath.Separator)))
+		dir, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 		if name == ".." {
 			return false
 		}

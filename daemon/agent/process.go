@@ -27,11 +27,14 @@ type Process struct {
 
 	life context.Context
 	end  context.CancelCauseFunc
-	work sync.WaitGroup // the turn, and a watcher for each child
-	gone chan struct{}
+	// work is the driver's turn and a watcher for each child. turns lasts until the end of
+	// a turn is read, which Stop does not wait for.
+	work, turns sync.WaitGroup
+	gone        chan struct{}
 
-	// sending is held while an event waits for the reader, so mu never is.
-	sending sync.Mutex
+	// sending is held while an event waits for the reader, so mu never is. It is a
+	// channel so that waiting for it can end with the process.
+	sending chan struct{}
 	events  chan api.AgentEvent
 
 	mu      sync.Mutex
@@ -61,7 +64,8 @@ func (p *Process) Send(prompt string) error {
 	t := newTurn(p.life)
 	notices := p.notices
 	p.turn, p.notices = t, nil
-	p.work.Go(func() {
+	p.work.Add(1)
+	p.turns.Go(func() {
 		for _, notice := range notices {
 			p.host.Notice(notice)
 		}
@@ -124,16 +128,21 @@ func (p *Process) retire() {
 		session.Close()
 	}
 	_ = os.RemoveAll(p.host.scratch)
-	close(p.events)
 	close(p.gone)
+	p.turns.Wait()
+	close(p.events)
 }
 
 // emit keeps a few notices from between turns for the next. It drops the rest of what
 // comes then: nobody asked for it, so it has no place to go.
 func (p *Process) emit(event api.AgentEvent) {
 	cleanEvent(&event)
-	p.sending.Lock()
-	defer p.sending.Unlock()
+	select {
+	case p.sending <- struct{}{}:
+		defer func() { <-p.sending }()
+	case <-p.life.Done():
+		return
+	}
 	p.mu.Lock()
 	t := p.turn
 	if t != nil {
@@ -142,23 +151,13 @@ func (p *Process) emit(event api.AgentEvent) {
 		p.notices = append(p.notices, event.Text)
 	}
 	p.mu.Unlock()
-	if t != nil {
-		p.deliver(event)
+	if t == nil {
+		return
 	}
-}
-
-// deliver leaves the channel's last place to the end of the turn. So that one is never
-// lost and never waits, even if the reader is the one who called Stop.
-func (p *Process) deliver(event api.AgentEvent) {
-	for len(p.events) >= cap(p.events)-1 {
-		select {
-		case <-p.life.Done():
-			return
-		case <-time.After(time.Millisecond):
-			p.heard() // The delay is the reader's.
-		}
+	select {
+	case p.events <- event:
+	case <-p.life.Done():
 	}
-	p.events <- event
 }
 
 func (p *Process) heard() {

@@ -126,7 +126,7 @@ func (r *Runtimes) Start(ctx context.Context, launch Launch) (*Process, error) {
 	if err := r.prepare(h); err != nil {
 		return nil, Failf(api.CodeRuntimeConfig, "%s cannot start: %v", h.info.Name, err)
 	}
-	p := &Process{host: h, forest: r.forest, silence: r.config.Silence, events: make(chan api.AgentEvent, 256), gone: make(chan struct{})}
+	p := &Process{host: h, forest: r.forest, silence: r.config.Silence, sending: make(chan struct{}, 1), events: make(chan api.AgentEvent, 256), gone: make(chan struct{})}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	h.process = p
 

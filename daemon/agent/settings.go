@@ -19,11 +19,15 @@ type Settings struct {
 type RuntimeSettings struct {
 	Name string `yaml:"name"`
 	// Command is the program and its first arguments.
-	Command []string          `yaml:"command,omitempty"`
-	Env     map[string]string `yaml:"env,omitempty"`
+	Command []string            `yaml:"command,omitempty"`
+	Env     map[Variable]string `yaml:"env,omitempty"`
 	// Model is for agents that name none.
 	Model string `yaml:"model,omitempty"`
 }
+
+// Variable is a name in an environment. As a plain string, the profile's encoder would
+// lose its indentation.
+type Variable string
 
 // The APIs that a [Provider] may speak.
 const (

@@ -56,13 +56,14 @@ func (p *Process) run(t *turn, prompt string) {
 	if end.Code == api.CodeLoginRequired || end.Code == api.CodeRuntimeCrashed || end.Code == api.CodeRuntimeSilent {
 		p.end(err)
 	}
+	p.work.Done()
 
-	p.sending.Lock()
+	p.sending <- struct{}{}
 	p.mu.Lock()
 	p.turn = nil
 	p.mu.Unlock()
 	p.events <- api.AgentEvent{Kind: api.AgentTurnEnd, End: end}
-	p.sending.Unlock()
+	<-p.sending
 	wake()
 }
 
@@ -95,11 +96,11 @@ func (p *Process) watch(t *turn, result <-chan error) error {
 	}
 }
 
-// quiet does not count the time that a person takes.
+// quiet does not count the time that a person or a slow reader takes.
 func (p *Process) quiet(t *turn) (quiet time.Duration, inTool bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(t.requests) > 0 {
+	if len(t.requests) > 0 || len(p.events) == cap(p.events) {
 		t.heard = time.Now()
 	}
 	return time.Since(t.heard), len(t.tools) > 0

@@ -38,7 +38,7 @@ func checkRuntime(r agent.RuntimeSettings, earlier []agent.RuntimeSettings) (key
 		return ".name", fmt.Errorf("two runtimes are named %q", r.Name)
 	}
 	for name := range r.Env {
-		if !variablePattern.MatchString(name) {
+		if !variablePattern.MatchString(string(name)) {
 			return ".env", errors.New("write each variable as NAME: value, with only letters, digits and _ in its name")
 		}
 	}

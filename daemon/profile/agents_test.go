@@ -15,7 +15,7 @@ const withAgents = sample + `runtimes:
       - ~/bin/gemini
       - --acp # its protocol
     env:
-      DEBUG: 1
+      DEBUG: 1 # for now
       PS1: "a\tb: #"
     model: local/big
 providers:
@@ -34,7 +34,7 @@ func TestRuntimesAndProvidersSurviveAChange(t *testing.T) {
 		t.Errorf("got %+v", p.Settings)
 	}
 	text, _ := os.ReadFile(Path(home))
-	for _, comment := range []string{"# any ACP agent\n  - name: gemini", "--acp # its protocol", "local # under the desk"} {
+	for _, comment := range []string{"# any ACP agent\n  - name: gemini", "--acp # its protocol", "local # under the desk", "# for now"} {
 		if !strings.Contains(string(text), comment) {
 			t.Errorf("%q is missing from:\n%s", comment, text)
 		}

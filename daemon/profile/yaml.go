@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -78,7 +76,7 @@ func lineOf(text []byte, at string) int {
 // encode reads its own output back. The library can write a comment where it
 // breaks the YAML, as on a list that has become empty; then the comments go.
 func encode(p *Profile, notes comments) ([]byte, error) {
-	text, err := yaml.MarshalWithOptions(p, yaml.IndentSequence(true), yaml.WithComment(notes.placedIn(p)), yaml.CustomMarshaler(encodeString), yaml.CustomMarshaler(encodeVariables))
+	text, err := yaml.MarshalWithOptions(p, yaml.IndentSequence(true), yaml.WithComment(notes.placedIn(p)), yaml.CustomMarshaler(encodeString))
 	if err == nil {
 		_, _, err = decode(text)
 	}
@@ -95,16 +93,6 @@ func encodeString(s string) ([]byte, error) {
 		return []byte(strconv.Quote(s)), nil
 	}
 	return yaml.Marshal(s)
-}
-
-// encodeVariables keeps a map's keys from encodeString, through which the library
-// loses their indentation.
-func encodeVariables(variables map[string]string) ([]byte, error) {
-	var items yaml.MapSlice
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		items = append(items, yaml.MapItem{Key: name, Value: variables[name]})
-	}
-	return yaml.MarshalWithOptions(items, yaml.CustomMarshaler(encodeString))
 }
 
 // comments are a file's comments, under the names of the server and the folder

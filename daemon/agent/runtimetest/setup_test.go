@@ -3,9 +3,13 @@
 package runtimetest
 
 import (
+	"errors"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 
@@ -110,11 +114,47 @@ func TestDetection(t *testing.T) {
 	})
 }
 
-func TestLoggedOutIsDetected(t *testing.T) {
+func TestLoggedOutSaysWhatToRun(t *testing.T) {
 	each(t, func(r *rig) {
-		r.env = r.env.Without("ANTHROPIC_API_KEY").With("HOME=" + r.TempDir())
+		config := filepath.Join(r.env.Home(), ".codex/config.toml")
+		text, _ := os.ReadFile(config)
+		_ = os.Remove(config)
+		r.env = r.env.Without("ANTHROPIC_API_KEY")
 		if found := r.runtimes().Detect(r.Context())[0]; found.Login != api.LoggedOut || found.Code != api.CodeLoginRequired {
 			r.Errorf("found %+v", found)
 		}
+
+		Append(r, config, strings.Replace(string(text), `env_key = "SCRIPTED_KEY"`, "requires_openai_auth = true", 1))
+		var end api.TurnEnd
+		if failure, refused := errors.AsType[*agent.Failure](r.tryStart()); refused {
+			end.Code, end.Detail = failure.Code, failure.Detail
+		} else {
+			end = r.play(r.unasked(), r.script(), "").end
+		}
+		if end.Code != api.CodeLoginRequired || !strings.Contains(end.Detail, `run "`+r.launch.Runtime) {
+			r.Errorf("ended as %+v", end)
+		}
+	}, "claude", "codex")
+}
+
+func TestInterruptEndsRunningCommand(t *testing.T) {
+	each(t, func(r *rig) {
+		r.launch.Mode = api.ModeAllowAll
+		r.start()
+		await := func(running bool) {
+			for deadline := time.Now().Add(20 * time.Second); slices.Contains(r.commandLines(), "sleep 300") != running; time.Sleep(20 * time.Millisecond) {
+				if time.Now().After(deadline) {
+					r.Fatalf("the command runs: %t", !running)
+				}
+			}
+		}
+		r.play(func(event api.AgentEvent) {
+			if event.Kind == api.AgentToolCall {
+				await(true)
+				r.process.Interrupt()
+			}
+		}, r.script(modeltest.Shell("sleep 300; echo late")), "")
+		await(false)
+		r.turn(r.unasked(), modeltest.Say("Still here."))
 	}, "claude", "codex")
 }

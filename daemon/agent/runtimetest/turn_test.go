@@ -152,3 +152,14 @@ func TestModelErrorFailsOnlyItsTurn(t *testing.T) {
 		r.turn(r.unasked(), modeltest.Say("Better."))
 	})
 }
+
+func TestTurnGoesOnAfterBinaryAndHugeOutput(t *testing.T) {
+	each(t, func(r *rig) {
+		r.launch.Mode = api.ModeAllowAll
+		r.start()
+		p := r.turn(r.unasked(), modeltest.Shell(`printf 'a\000b\377c\n'`), modeltest.Shell(`head -c 20000000 /dev/zero | tr '\0' x`), modeltest.Say("Survived."))
+		if p.text != "Survived." || len(p.results) != 2 || strings.Contains(p.results[0].Output, "\x00") {
+			r.Errorf("said %q after %d results", p.text, len(p.results))
+		}
+	})
+}
