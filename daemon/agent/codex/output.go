@@ -49,7 +49,10 @@ func (s *session) onMessage(conn jsonrpc.Conn, m jsonrpc.Message) {
 	case "thread/tokenUsage/updated":
 		s.count(n)
 	case "configWarning":
-		s.host.Notice(n.Summary)
+		// The others would repeat at each start, and change nothing for the agent.
+		if strings.Contains(n.Summary, "trust") {
+			s.host.Notice(n.Summary)
+		}
 	case "serverRequest/resolved":
 		s.asking.Withdraw(string(n.RequestID))
 	default:
@@ -82,6 +85,13 @@ func (s *session) onThread(method string, n notification) {
 		s.begin()
 	case "turn/completed":
 		clear(s.streamed)
+		s.mu.Lock()
+		for _, it := range s.items {
+			if it.ProcessID != "" && s.run != nil {
+				s.run.commands = append(s.run.commands, it.ProcessID)
+			}
+		}
+		s.mu.Unlock()
 		clear(s.items)
 		s.finish(s.failure(n.Turn.Error))
 	}
@@ -103,7 +113,7 @@ func (s *session) count(n notification) {
 }
 
 func (s *session) onItem(it item, ours bool) {
-	if _, ok := it.call(); ok {
+	if _, ok := s.items[it.ID]; ok {
 		delete(s.items, it.ID)
 		s.host.ToolResult(it.ID, it.output(), it.Status == "failed" || it.Status == "declined")
 		return
@@ -125,14 +135,14 @@ func (s *session) onItem(it item, ours bool) {
 
 // item is a step of a turn, with the fields of every type that is read.
 type item struct {
-	Type, ID, Status, Text    string
-	Command, AggregatedOutput string
-	Server, Tool              string
-	Query, Path, Prompt       string
-	Arguments                 json.RawMessage
-	Changes                   []change
-	Result                    struct{ Content []struct{ Text string } }
-	Error                     struct{ Message string }
+	Type, ID, Status, Text               string
+	Command, ProcessID, AggregatedOutput string
+	Server, Tool                         string
+	Query, Path, Prompt                  string
+	Arguments                            json.RawMessage
+	Changes                              []change
+	Result                               struct{ Content []struct{ Text string } }
+	Error                                struct{ Message string }
 }
 
 type change struct {

@@ -33,6 +33,7 @@ type session struct {
 type run struct {
 	planning bool
 	plan     string
+	commands []string // those that still ran at its end
 	started  bool
 	begun    chan struct{}
 	result   chan error
@@ -89,6 +90,11 @@ func (s *session) play(ctx context.Context, r *run, prompt string) error {
 		case <-begun:
 			begun, interrupt = nil, ctx.Done()
 		case err := <-r.result:
+			if ctx.Err() != nil { // Codex's interrupt leaves commands running.
+				for _, id := range r.commands {
+					_ = s.conn.Call(s.host.Context(), "thread/backgroundTerminals/terminate", object{"threadId": thread, "processId": id}, nil)
+				}
+			}
 			return err
 		case <-s.conn.Done():
 			return s.conn.Err()
