@@ -83,13 +83,17 @@ func (r *Runtimes) detect(ctx context.Context, driver Driver, settings Settings)
 		} else if err != nil {
 			found.Login = api.LoggedOut
 		} else if found.Login = driver.Login(ctx, program); found.Login == api.LoggedOut {
-			err = Failf(api.CodeLoginRequired, "%s is not logged in: on the machine, %s", info.Name, info.Login)
+			err = loggedOut(info)
 		}
 	}
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		found.Code, found.Detail = failure.Code, failure.Detail
 	}
 	return found
+}
+
+func loggedOut(info Info) *Failure {
+	return Failf(api.CodeLoginRequired, "%s is not logged in: on the machine, %s", info.Name, info.Login)
 }
 
 // find returns as much as it found, also with an error.

@@ -11,6 +11,11 @@ import (
 	"github.com/agentteam/agentteam/api"
 )
 
+func vet(t *testing.T, runtimes *Runtimes, launch Launch) error {
+	_, err := runtimes.Vet(t.Context(), launch)
+	return err
+}
+
 func TestBarePATHFindsRuntimeAndLoginAsInUsersShell(t *testing.T) {
 	m, home := newMachine(t, `echo "fake 1.10.0 (build 7)"`), t.TempDir()
 	profile := "echo Welcome; export PATH=" + m.bin + ":$PATH FAKE_KEY='two\nlines' AGENTTEAM_TOKEN=secret; sleep 300 &\n"
@@ -36,7 +41,7 @@ func TestBrokenShellLeavesDaemonsEnvironment(t *testing.T) {
 	t.Setenv("SHELL", "/bin/false")
 	t.Setenv("PATH", m.bin)
 	m.config.Env = nil
-	if err := NewRuntimes(m.config).Check(t.Context(), m.launch()); err != nil {
+	if err := vet(t, NewRuntimes(m.config), m.launch()); err != nil {
 		t.Error(err)
 	}
 }
@@ -45,24 +50,24 @@ func TestMissingOldAndLoggedOutRuntimesSayWhatToDo(t *testing.T) {
 	m := newMachine(t, "echo 1.9.9")
 	m.config.Drivers = []Driver{shellDriver{minVersion: "1.10.0"}}
 	runtimes := NewRuntimes(m.config)
-	wantFailure(t, runtimes.Check(t.Context(), Launch{Runtime: "fkae"}), api.CodeRuntimeUnknown, "choose one of fake")
-	wantFailure(t, runtimes.Check(t.Context(), m.launch()), api.CodeRuntimeTooOld, "1.9.9", "1.10.0", "install it")
+	wantFailure(t, vet(t, runtimes, Launch{Runtime: "fkae"}), api.CodeRuntimeUnknown, "choose one of fake")
+	wantFailure(t, vet(t, runtimes, m.launch()), api.CodeRuntimeTooOld, "1.9.9", "1.10.0", "install it")
 
 	m.install("fake", "echo 'node: not found'; exit 127")
-	wantFailure(t, runtimes.Check(t.Context(), m.launch()), api.CodeRuntimeCrashed, "node: not found")
+	wantFailure(t, vet(t, runtimes, m.launch()), api.CodeRuntimeCrashed, "node: not found")
 
 	m.install("fake", "echo 2.0.0")
 	found := runtimes.Detect(t.Context())[0]
 	wantFailure(t, &Failure{found.Code, found.Detail}, api.CodeLoginRequired, `run "fake login"`)
-	wantFailure(t, runtimes.Check(t.Context(), Launch{Runtime: "Fake", Mode: "yolo"}), api.CodeRuntimeConfig, "accept_edits")
-	wantFailure(t, runtimes.Check(t.Context(), Launch{Runtime: "fake", Model: "--dangerous"}), api.CodeRuntimeConfig)
-	wantFailure(t, runtimes.Check(t.Context(), Launch{Runtime: "fake", Resume: "a&calc"}), api.CodeRuntimeConfig)
+	wantFailure(t, vet(t, runtimes, Launch{Runtime: "Fake", Mode: "yolo"}), api.CodeRuntimeConfig, "accept_edits")
+	wantFailure(t, vet(t, runtimes, Launch{Runtime: "fake", Model: "--dangerous"}), api.CodeRuntimeConfig)
+	wantFailure(t, vet(t, runtimes, Launch{Runtime: "fake", Resume: "a&calc"}), api.CodeRuntimeConfig)
 	_, err := runtimes.Start(t.Context(), Launch{Runtime: "fake", Dir: m.dir + "/gone"})
 	wantFailure(t, err, api.CodeRuntimeConfig, "gone")
 
 	t.Chdir(m.bin)
 	m.config.Env = Env{"PATH=.:/bin"}
-	wantFailure(t, NewRuntimes(m.config).Check(t.Context(), m.launch()), api.CodeRuntimeMissing, "install it")
+	wantFailure(t, vet(t, NewRuntimes(m.config), m.launch()), api.CodeRuntimeMissing, "install it")
 }
 
 func TestProfileAddsAgentAndProvider(t *testing.T) {
@@ -73,7 +78,7 @@ func TestProfileAddsAgentAndProvider(t *testing.T) {
 	}
 	m.config.Drivers, m.config.ACP = nil, func(string) Driver { return shellDriver{} }
 	m.config.Settings = func() Settings { return settings }
-	wantFailure(t, NewRuntimes(m.config).Check(t.Context(), m.launch()), api.CodeLoginRequired, "LOCAL_KEY")
+	wantFailure(t, vet(t, NewRuntimes(m.config), m.launch()), api.CodeLoginRequired, "LOCAL_KEY")
 
 	m.config.Env = m.config.Env.With("LOCAL_KEY=secret")
 	p := m.start()

@@ -80,11 +80,15 @@ func (r *Runtimes) driver(settings Settings, name string) (Driver, error) {
 	return nil, Failf(api.CodeRuntimeUnknown, "the machine has no runtime named %q: choose one of %s, or add it with its command to the machine's profile", name, strings.Join(names, ", "))
 }
 
-// Check returns the [Failure] that Start would meet before it ran anything, if any:
-// a runtime that is unknown, missing or too old, or a bad mode or provider.
-func (r *Runtimes) Check(ctx context.Context, launch Launch) error {
-	_, _, err := r.resolve(ctx, launch)
-	return err
+// Vet returns the [Failure] that Start would meet before it ran anything, if any: a
+// runtime that is unknown, missing or too old, or a bad mode or provider. A missing
+// login is only a warning, since the owner may log in before the first message.
+func (r *Runtimes) Vet(ctx context.Context, launch Launch) (warning string, err error) {
+	driver, h, err := r.resolve(ctx, launch)
+	if err == nil && h.Provider == nil && driver.Login(ctx, h.Program) == api.LoggedOut {
+		warning = loggedOut(h.info).Detail
+	}
+	return warning, err
 }
 
 func (r *Runtimes) resolve(ctx context.Context, launch Launch) (Driver, *Host, error) {
