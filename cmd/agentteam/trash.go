@@ -3,13 +3,16 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/client"
+	"github.com/agentteam/agentteam/api/endpoint"
 )
 
 func rmCommand() *cobra.Command {
@@ -32,7 +35,7 @@ func rmCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&unshare, "unshare", false, "stop sharing a whole folder; its files stay as they are")
+	cmd.Flags().BoolVar(&unshare, "unshare", false, "give up a whole folder: a shared one's files stay as they are, and an agent's own is deleted")
 	acceptRecursive(cmd)
 	return cmd
 }
@@ -46,10 +49,15 @@ func remove(cmd *cobra.Command, c *client.Client, arg string, unshare bool) erro
 		return err
 	case unshare && at.Path != "":
 		return errors.New("only a whole folder can be unshared: write MACHINE:FOLDER")
+	case !unshare && at.Path == "" && strings.HasPrefix(at.Folder, "@"):
+		return fmt.Errorf("%s is a whole folder: name a path in it, or add --unshare to delete all of it", arg)
 	case !unshare && at.Path == "":
 		return fmt.Errorf("%s is a whole folder: name a path in it, or add --unshare to stop sharing it", arg)
 	case unshare:
-		if err = c.Unshare(cmd.Context(), at); err == nil {
+		if err = c.Unshare(cmd.Context(), at); err == nil && strings.HasPrefix(at.Folder, "@") {
+			fmt.Fprintf(cmd.OutOrStdout(), "%s is deleted. For %d days it can still be read, and `agentteam agent create NAME --folder %s` brings it back.\n",
+				printable(arg), endpoint.TrashLifetime/(24*time.Hour), printable(at.Folder))
+		} else if err == nil {
 			fmt.Fprintf(cmd.OutOrStdout(), "%s is no longer shared. Its files are as they were.\n", printable(arg))
 		}
 		return err
