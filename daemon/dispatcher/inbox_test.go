@@ -104,7 +104,9 @@ func TestStopKeepsTheContextAndResetDropsIt(t *testing.T) {
 			running, waiting := r.busy("a", "direct", ""), r.send("a", "no")
 			before := r.lastPrompt().PID
 			if c.text != "" {
-				r.want(r.send("a", c.text), api.TurnCompleted, anyText)
+				if s := r.want(r.send("a", c.text), api.TurnCompleted, anyText); s.started != 1 || len(s.replies) != 1 {
+					t.Errorf("the instruction's own turn is %+v", s)
+				}
 			} else {
 				r.halt("a", c.action, "")
 			}

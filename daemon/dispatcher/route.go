@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/command"
@@ -58,6 +59,9 @@ func (t *Team) take(ctx context.Context, work command.Work, turn string, change 
 // work is durable, and fails only when ctx has ended.
 func (t *Team) Deliver(ctx context.Context, delivery command.Delivery) error {
 	action, conversation := instruction(delivery.Message), delivery.Conversation.ID
+	if action == "" && t.handOver(delivery) {
+		return nil
+	}
 	return t.take(ctx, delivery.Work, delivery.Turn, func(tx *journal.Tx, m *member) {
 		m.enqueue(tx, action, delivery)
 	}, func(m *member) {
@@ -66,6 +70,40 @@ func (t *Team) Deliver(ctx context.Context, delivery command.Delivery) error {
 		}
 		m.wake(conversation)
 	})
+}
+
+// handOverLimit is how long an acknowledgement waits for its turn to start.
+const handOverLimit = 20 * time.Millisecond
+
+// handOver gives a message to an idle conversation without waiting for the disk, so
+// that the one sync which marks its turn as started makes it durable too. If it reports
+// that this has not happened, taking the message as usual does, even as a repeat.
+func (t *Team) handOver(delivery command.Delivery) (durable bool) {
+	var synced <-chan struct{}
+	t.taking.Lock()
+	t.mu.Lock()
+	m, id := t.members[delivery.Agent], delivery.Conversation.ID
+	idle := m != nil && m.conversations[id] != nil && m.conversations[id].turn == nil
+	t.mu.Unlock()
+	if idle {
+		synced = t.book.Stage(func(tx *journal.Tx) {
+			if tx.Take(m.key, delivery.Seq) {
+				tx.Enqueue(m.key, "", delivery)
+			}
+		})
+		t.mu.Lock()
+		m.wake(id)
+		t.mu.Unlock()
+	}
+	if t.taking.Unlock(); synced == nil {
+		return false
+	}
+	select {
+	case <-synced:
+		return true
+	case <-time.After(handOverLimit):
+		return false
+	}
 }
 
 func (m *member) enqueue(tx *journal.Tx, action command.Action, delivery command.Delivery) {

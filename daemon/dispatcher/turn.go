@@ -103,6 +103,9 @@ func (t *turn) finish(err error) {
 	_ = t.team.commit(t.team.afterlife, func(tx *journal.Tx) {
 		tx.PutSession(t.key, t.conversation.id, t.session)
 		if tx.Finish(t.item.ID) && t.id != "" {
+			if t.item.Action != "" {
+				tx.Report(command.Record{Turn: t.id, Started: &command.Started{}})
+			}
 			t.reportReply(tx, text)
 			tx.Report(command.Record{Turn: t.id, Ended: ended})
 		}

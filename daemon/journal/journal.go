@@ -53,6 +53,8 @@ type Journal struct {
 	writing sync.Mutex
 	writer  *sql.Conn
 	closed  bool
+	// staged is set while a change waits for a sync, and is closed by that.
+	staged chan struct{}
 }
 
 // Open opens the database at path if there is one. The path's directory must be
@@ -120,8 +122,15 @@ func (j *Journal) write(synchronous string, change func(*statements)) error {
 	s := &statements{on: j.writer}
 	s.exec("PRAGMA synchronous = " + synchronous + "; BEGIN IMMEDIATE")
 	change(s)
+	settles := synchronous == synced && j.staged != nil
+	if settles {
+		s.exec(fmt.Sprint("PRAGMA user_version = ", schemaVersion)) // A commit that writes nothing syncs nothing.
+	}
 	if s.exec("COMMIT"); s.err != nil {
 		_, _ = j.writer.ExecContext(context.Background(), "ROLLBACK") // A failure may have done so already.
+	} else if settles {
+		close(j.staged)
+		j.staged = nil
 	}
 	return s.err
 }
@@ -162,6 +171,23 @@ func (b *Book) Update(change func(*Tx)) error {
 		b.grown = make(chan struct{})
 	}
 	return err
+}
+
+// Stage is an Update that becomes durable with the journal's next one, which closes the
+// channel. That is nil after an error. The change must not report anything.
+func (b *Book) Stage(change func(*Tx)) (durable <-chan struct{}) {
+	j := b.journal
+	err := j.write(unsynced, func(s *statements) {
+		if j.staged == nil {
+			j.staged = make(chan struct{})
+		}
+		durable = j.staged
+		change(&Tx{statements: s, server: b.server})
+	})
+	if err != nil {
+		return nil
+	}
+	return durable
 }
 
 // View reads without waiting for a writer. It does not call look if the journal

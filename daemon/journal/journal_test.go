@@ -74,6 +74,29 @@ func TestFullDiskTakesBackAllOfAChange(t *testing.T) {
 	}
 }
 
+func TestStagedChangeIsDurableOnlyAfterAnUpdate(t *testing.T) {
+	j := open(t)
+	b := j.Of("server")
+	durable := b.Stage(func(tx *Tx) { tx.PutAgent(Agent{ID: "a"}) })
+	settled := func() bool {
+		select {
+		case <-durable:
+			return true
+		default:
+			return false
+		}
+	}
+	add(b, 1, 1, "", api.AgentEvent{})
+	if j.Flush(); settled() {
+		t.Error("a write without a sync counted as one")
+	}
+	before, _ := os.ReadFile(j.path + "-wal")
+	must(t, b.Update(func(*Tx) {}))
+	if after, _ := os.ReadFile(j.path + "-wal"); !settled() || len(after) == len(before) {
+		t.Errorf("settled is %v, and the log went from %d to %d bytes", settled(), len(before), len(after))
+	}
+}
+
 func TestOutboxesAreApartAndNeverReuseANumber(t *testing.T) {
 	j := open(t)
 	one, other := j.Of("one"), j.Of("other")
