@@ -8,6 +8,8 @@ import (
 	"github.com/agentteam/agentteam/daemon/agent/acp"
 	"github.com/agentteam/agentteam/daemon/agent/claude"
 	"github.com/agentteam/agentteam/daemon/agent/codex"
+	"github.com/agentteam/agentteam/daemon/agent/opencode"
+	"github.com/agentteam/agentteam/daemon/agent/pi"
 	"github.com/agentteam/agentteam/daemon/channel"
 	"github.com/agentteam/agentteam/daemon/dispatcher"
 	"github.com/agentteam/agentteam/daemon/folder"
@@ -17,7 +19,7 @@ import (
 
 // drivers are the runtimes that a machine knows without its profile.
 func drivers() []agent.Driver {
-	return []agent.Driver{claude.Driver{}, codex.Driver{}, acp.Kimi{}}
+	return []agent.Driver{claude.Driver{}, codex.Driver{}, opencode.Driver{}, acp.Kimi{}, pi.Driver{}, opencode.Builtin{}}
 }
 
 // agents joins the runtimes to the dispatcher, and that to the channels.
