@@ -165,7 +165,7 @@ func TestModes(t *testing.T) {
 		{api.ModeAsk, "[[run ls]] [[run ls]] [[run ls; rm a]]", []api.Decision{always, deny}, "ran lsran lsdenied"},
 		{api.ModeAcceptEdits, "[[write a x]] [[write .git/config y]] [[run ls]]", []api.Decision{deny, deny}, "wrote adenieddenied"},
 		{api.ModeAllowAll, "[[write a x]] [[run ls]]", nil, "wrote aran ls"},
-		{api.ModePlan, "[[write a x]] [[plan p]] [[run ls]]", []api.Decision{deny}, "denieddenieddenied"},
+		{api.ModePlan, "[[write a x]] [[plan p]] [[write a x]]", []api.Decision{deny}, "denieddenieddenied"},
 		{api.ModePlan, "[[plan p]] [[write a x]]", []api.Decision{once, once}, "approvedwrote a"},
 	} {
 		t.Run(string(c.mode)+c.script, func(t *testing.T) {

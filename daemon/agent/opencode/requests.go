@@ -32,7 +32,7 @@ type request struct {
 // a plan comes as a question under this header.
 const (
 	planHeader       = "Plan"
-	planInstructions = "\n\nYou are in plan mode: edits and commands are refused until your plan is approved. Read what you need. " +
+	planInstructions = "\n\nYou are in plan mode: change nothing until your plan is approved. Read what you need. " +
 		`Then call the question tool with one question, whose header is "` + planHeader + `", whose text is the whole plan in Markdown, ` +
 		"and which has no options. Once the plan is approved, carry it out."
 )

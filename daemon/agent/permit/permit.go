@@ -61,9 +61,6 @@ func (g *Gate) Edit(ctx context.Context, request api.AgentRequest, paths ...stri
 
 // Run decides on a command. The host remembers those that are granted for the session.
 func (g *Gate) Run(ctx context.Context, request api.AgentRequest) api.Decision {
-	if g.Planning() {
-		return agent.Planning
-	}
 	request.Kind = api.RequestPermission
 	return g.host.Ask(ctx, request)
 }

@@ -107,9 +107,9 @@ func prepare(host *agent.Host) (agent.Command, error) {
 	args := []string{"--mode", "rpc"}
 	if host.Mode == api.ModePlan {
 		launch["planning"] = true
-		launch["instructions"] = host.Instructions + "\n\nYou are in plan mode: for each message, edits and commands are refused until your plan " +
+		launch["instructions"] = host.Instructions + "\n\nYou are in plan mode: for each message, change nothing until your plan " +
 			"is approved. Read what you need, then call propose_plan. Once the plan is approved, carry it out."
-		args = append(args, "--tools", "+grep,+find,+ls") // Pi otherwise searches with commands.
+		args = append(args, "--tools", "+grep,+find,+ls") // Pi otherwise searches with commands, each of which is asked about.
 	}
 	if p := host.Provider; p != nil {
 		launch["provider"] = object{"baseUrl": p.URL, "apiKey": literal(p.Key), "api": apis[p.API], "models": []object{{
