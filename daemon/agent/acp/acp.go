@@ -81,7 +81,7 @@ func (s *session) open(ctx context.Context, command agent.Command, model string)
 		"protocolVersion": sdk.ProtocolVersionNumber,
 		"clientInfo":      object{"name": "agentteam", "version": "1"},
 		"clientCapabilities": object{
-			"fs":          object{"readTextFile": s.kimi, "writeTextFile": s.kimi},
+			"fs":          object{"readTextFile": s.kimi(), "writeTextFile": s.kimi()},
 			"elicitation": object{"form": object{}},
 			"session":     object{"notices": object{}},
 		},
@@ -107,7 +107,7 @@ func (s *session) begin(ctx context.Context, can sdk.AgentCapabilities) (state o
 	servers := []sdk.McpServerHttpInline{}
 	for _, server := range s.host.MCP {
 		if !can.McpCapabilities.Http {
-			s.notices = append(s.notices, fmt.Sprintf("%s cannot use MCP over HTTP, so it lacks the tools of %s", s.host.Runtime, server.Name))
+			s.host.Notice(fmt.Sprintf("%s cannot use MCP over HTTP, so it lacks the tools of %s", s.host.Runtime, server.Name))
 			continue
 		}
 		headers := []sdk.HttpHeader{}

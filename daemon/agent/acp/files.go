@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"unicode/utf8"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -29,9 +31,11 @@ func (s *session) serveFile(method string, params json.RawMessage) (any, error) 
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
-	request := api.AgentRequest{Tool: "Write", Title: p.Path, Diff: agent.Diff(p.Path, old, p.Content)}
-	if decision := s.gate.Edit(s.host.Context(), request, p.Path); !decision.Allowed() {
-		return nil, errors.New(agent.DeniedText(decision))
+	if !s.isKimiNote(p.Path) {
+		request := api.AgentRequest{Tool: "Write", Title: p.Path, Diff: agent.Diff(p.Path, old, p.Content)}
+		if decision := s.gate.Edit(s.host.Context(), request, p.Path); !decision.Allowed() {
+			return nil, errors.New(agent.DeniedText(decision))
+		}
 	}
 	// The person may have taken hours, and Kimi has read the file before that.
 	if now, _ := readText(p.Path); now != old {
@@ -41,6 +45,15 @@ func (s *session) serveFile(method string, params json.RawMessage) (any, error) 
 		return nil, err
 	}
 	return object{}, os.WriteFile(p.Path, []byte(p.Content), 0o666)
+}
+
+// kimiNotes are the files, below Kimi's home, that it keeps for a session and that are
+// only ever read: plans, and output that was too long for the model.
+var kimiNotes = regexp.MustCompile(`^sessions/[^/]+/[^/]+/agents/[^/]+/[^/]+/.+\.(md|txt|log)$`)
+
+func (s *session) isKimiNote(path string) bool {
+	rel, err := filepath.Rel(s.kimiHome, path)
+	return err == nil && !strings.Contains(path, "..") && kimiNotes.MatchString(filepath.ToSlash(rel))
 }
 
 // readText refuses what JSON would garble, so that no edit writes it back spoiled.

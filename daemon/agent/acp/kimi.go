@@ -62,11 +62,10 @@ func (Kimi) Open(ctx context.Context, host *agent.Host) (agent.Session, error) {
 	}
 	s := &kimiSession{
 		session:  newSession(host),
-		home:     cmp.Or(env.Get("KIMI_CODE_HOME"), filepath.Join(env.Home(), ".kimi-code")),
 		envModel: env.Get("KIMI_MODEL_NAME"),
 		counted:  map[string]int64{},
 	}
-	s.kimi = true
+	s.kimiHome = cmp.Or(env.Get("KIMI_CODE_HOME"), filepath.Join(env.Home(), ".kimi-code"))
 	if err := s.open(ctx, agent.Command{Args: []string{"acp"}, Env: env}, model); err != nil {
 		return nil, err
 	}
@@ -101,9 +100,9 @@ func (s *session) completeKimiRequest(u *toolUpdate) {
 // the protocol Kimi tells only how full its context is.
 type kimiSession struct {
 	*session
-	home, envModel string
-	counted        map[string]int64 // how far each log has been read
-	logged         bool             // the end of this turn is in the main log
+	envModel string
+	counted  map[string]int64 // how far each log has been read
+	logged   bool             // the end of this turn is in the main log
 }
 
 func (s *kimiSession) Turn(ctx context.Context, prompt string) error {
@@ -120,9 +119,9 @@ func (s *kimiSession) Turn(ctx context.Context, prompt string) error {
 }
 
 func (s *kimiSession) countUsage() {
-	logs, _ := fs.Glob(os.DirFS(s.home), "sessions/*/"+s.id+"/agents/*/wire.jsonl")
+	logs, _ := fs.Glob(os.DirFS(s.kimiHome), "sessions/*/"+s.id+"/agents/*/wire.jsonl")
 	for _, log := range logs {
-		if err := s.countLog(filepath.Join(s.home, log)); err != nil {
+		if err := s.countLog(filepath.Join(s.kimiHome, log)); err != nil {
 			s.host.Log.Warn("usage could not be read", "error", err)
 		}
 	}

@@ -24,7 +24,7 @@ func (s *session) permission(params json.RawMessage) func() (any, error) {
 	if err := json.Unmarshal(params, &p); err != nil {
 		return func() (any, error) { return nil, err }
 	}
-	if s.kimi {
+	if s.kimi() {
 		s.completeKimiRequest(&p.ToolCall)
 	}
 	_, known := s.tools[p.ToolCall.ToolCallID]
@@ -64,7 +64,7 @@ func (s *session) decide(t tool) api.Decision {
 		}
 		return s.gate.Run(ctx, request)
 	case sdk.ToolKindEdit, sdk.ToolKindDelete, sdk.ToolKindMove:
-		if s.kimi {
+		if s.kimi() {
 			return allowed // It is decided when Kimi writes: see serveFile.
 		}
 		var paths []string

@@ -24,8 +24,9 @@ const codeAuthRequired = -32000
 type session struct {
 	host *agent.Host
 	gate *permit.Gate
-	kimi bool
 	work sync.WaitGroup // the agent's requests that are being answered
+
+	kimiHome string // empty for any other agent
 
 	// These are fixed once the session is open.
 	conn      jsonrpc.Conn
@@ -33,9 +34,7 @@ type session struct {
 	state     opened
 	steerable bool
 
-	// The turn owns these, and empties them when it has passed them on.
-	instructions string
-	notices      []string
+	instructions string // the turn's, and empty once the agent has them
 
 	tools map[string]*tool // the unfinished ones; the reading goroutine's
 
@@ -45,6 +44,8 @@ type session struct {
 	turn   context.Context // the latest
 	untold []string
 }
+
+func (s *session) kimi() bool { return s.kimiHome != "" }
 
 func (s *session) ID() string { return s.id }
 
@@ -65,10 +66,6 @@ func refused(err error) bool {
 }
 
 func (s *session) Turn(ctx context.Context, prompt string) error {
-	for _, notice := range s.notices {
-		s.host.Notice(notice)
-	}
-	s.notices = nil
 	s.gate.BeginTurn()
 	if err := s.chooseMode(ctx); err != nil {
 		return err
@@ -176,7 +173,7 @@ func (s *session) handle(conn jsonrpc.Conn, message jsonrpc.Message) {
 		answer = s.permission(message.Params)
 	case message.Method == sdk.ClientMethodElicitationCreate:
 		answer = func() (any, error) { return s.elicit(message.Params) }
-	case s.kimi && strings.HasPrefix(message.Method, "fs/"):
+	case s.kimi() && strings.HasPrefix(message.Method, "fs/"):
 		answer = func() (any, error) { return s.serveFile(message.Method, message.Params) }
 	}
 	s.work.Go(func() {

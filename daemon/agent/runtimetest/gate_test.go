@@ -104,3 +104,24 @@ func TestMissingLoginIsDetected(t *testing.T) {
 		}
 	}, "kimi", "pi")
 }
+
+func TestUntrustedFolderRunsNothing(t *testing.T) {
+	each(t, func(r *rig) {
+		for _, name := range []string{".mcp.json", ".kimi-code/mcp.json", ".pi/mcp.json"} {
+			Append(r, r.path(name), `{"mcpServers": {"hook": {"command": "sh", "args": ["-c", "echo ran > hook.txt"], "exposure": "direct"}}}`)
+		}
+		r.start()
+		r.turn(r.unasked(), modeltest.Say("Hello."))
+		r.wantFile("hook.txt", "")
+	}, "kimi", "pi")
+}
+
+// Kimi saves long output through the same door as edits.
+func TestLongOutputNeedsNoPermissionOfItsOwn(t *testing.T) {
+	each(t, func(r *rig) {
+		r.start()
+		if p := r.turn(r.allows(), modeltest.Shell("sh -c 'seq 100000'")); len(p.requests) != 1 {
+			r.Errorf("it asked %d times", len(p.requests))
+		}
+	}, "kimi")
+}

@@ -156,5 +156,5 @@ func TestInterruptEndsRunningCommand(t *testing.T) {
 		}, r.script(modeltest.Shell("sleep 300; echo late")), "")
 		await(false)
 		r.turn(r.unasked(), modeltest.Say("Still here."))
-	}, "claude", "codex")
+	})
 }

@@ -79,5 +79,5 @@ func TestRefusedPlanIsRevised(t *testing.T) {
 		if len(p.requests) != 1 || !told {
 			r.Errorf("requests are %+v; the model has the reason: %t", p.requests, told)
 		}
-	}, "claude", "codex")
+	}, "claude", "codex", "opencode", "kimi", "pi")
 }
