@@ -175,3 +175,18 @@ func TestSearchFindsTheSameOnEitherDatabase(t *testing.T) {
 		t.Errorf("punctuation alone gives %v", err)
 	}
 }
+
+func FuzzAMessageIsFoundByItsOwnText(f *testing.F) {
+	for _, text := range []string{"plain words", `"a" OR b*`, "\x00\xff", "ǅ İ ½ e\u0301", "漢字かな交じり", "{a,b} \\ '"} {
+		f.Add(text)
+	}
+	db := setUp(f)
+	f.Fuzz(func(t *testing.T, text string) {
+		db.t = t
+		message := db.say(text)
+		found, err := db.View(t.Context()).Search(db.admin.ID, db.channel, text, math.MaxInt64, 1)
+		if !errors.Is(err, store.ErrNoWords) && (err != nil || len(found) != 1 || found[0].ID != message.ID) {
+			t.Errorf("found %v, %v", found, err)
+		}
+	})
+}
