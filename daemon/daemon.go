@@ -84,6 +84,8 @@ func (d *Daemon) start(config Config) error {
 	if err != nil {
 		return err
 	}
+	d.agents.points.Settle(config.Logger)
+	d.agents.points.Expire(saved.Servers)
 	if err := d.agents.open(config, saved); err != nil {
 		return err
 	}
@@ -104,6 +106,7 @@ func (d *Daemon) Apply(change profile.Change) (string, error) {
 	}
 	if err = d.channels.Serve(edit.Servers, edit.Save); err == nil {
 		d.agents.settings.Store(&edit.Settings)
+		d.agents.points.Expire(edit.Servers)
 	}
 	return edit.Changed, err
 }

@@ -61,6 +61,12 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("git %s: status %d: %s", e.Command, e.Status, strings.TrimSpace(e.Stderr))
 }
 
+// Unwrap gives what a caller may be told.
+func (e *Error) Unwrap() error {
+	return remote.Errorf(endpoint.CodeGitFailed,
+		"git %s failed: the repository or its recovery points are damaged, a file is unreadable, or a partial clone lacks objects, which we never fetch. Run `git diff HEAD` there, on the machine, and try again.", e.Command)
+}
+
 // Is lets a full disk be recognized whether git or we ran into it.
 func (e *Error) Is(target error) bool {
 	return target == syscall.ENOSPC && (strings.Contains(e.Stderr, "No space left") || strings.Contains(e.Stderr, "Out of diskspace"))

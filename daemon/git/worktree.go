@@ -110,6 +110,16 @@ func (w *Worktree) settle(ctx context.Context, place string) error {
 // GitDir is where this worktree's HEAD and index are. It is empty outside a repository.
 func (w *Worktree) GitDir() string { return w.gitDir }
 
+// GitDirPath is the way from the directory to where the repository's refs and objects
+// are. It starts with ".." if they lie outside.
+func (w *Worktree) GitDirPath() string {
+	way, err := filepath.Rel(w.dir, w.commonDir)
+	if err != nil {
+		return ".."
+	}
+	return filepath.ToSlash(way)
+}
+
 // Objects returns the repository's object directory.
 func (w *Worktree) Objects() string { return filepath.Join(w.commonDir, "objects") }
 

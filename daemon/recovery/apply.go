@@ -7,34 +7,27 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
+	"syscall"
 
-	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
-// stage is a private directory in the folder. New files are written there first
-// and old ones are moved there, so the change itself is renames, which need no
-// space and can be taken back.
-const stage = ".agentteam-restore"
+var (
+	errMeddled = remote.Errorf(remote.CodeChanged, "A file changed during the restore, so nothing was restored. Try again.")
+	errMounted = remote.Errorf(remote.CodeBadRequest, "A path lies on another disk that is mounted inside the folder, so nothing was restored. Name the paths that lie outside it.")
+)
 
-var errMeddled = remote.Errorf(remote.CodeChanged, "A file changed during the restore, so nothing was restored. Try again.")
-
-// swap carries out a plan, and remembers how to take each step back.
+// swap carries out a plan.
 type swap struct {
 	*plan
-	root  *os.Root
-	paths []string
-	undo  []func() error
-	// permissions are set last: a directory may have to be writable until then.
-	permissions map[string]fs.FileMode
+	journal
+	root *os.Root
 }
-
-func staged(side string, i int) string { return stage + "/" + side + strconv.Itoa(i) }
 
 func (s *Store) apply(ctx context.Context, p *plan, before Point) error {
 	root, err := os.OpenRoot(s.Folder.Dir)
@@ -42,38 +35,27 @@ func (s *Store) apply(ctx context.Context, p *plan, before Point) error {
 		return err
 	}
 	defer root.Close()
-	// What a crash left there is in the point before that restore.
-	if _, err := root.Lstat(stage + "/" + endpoint.PrivateMarker); err == nil {
-		_ = root.RemoveAll(stage)
-	}
-	if err := root.Mkdir(stage, 0o700); errors.Is(err, fs.ErrExist) {
-		return remote.Errorf(endpoint.CodeExists, "A restore needs the name %s at the top of the folder. Rename or delete what has it.", stage)
-	} else if err != nil {
+	if err := s.makeStage(root, before.ID); err != nil {
 		return err
 	}
-	defer func() { _ = root.RemoveAll(stage) }()
-	w := &swap{plan: p, root: root, paths: p.paths(), permissions: map[string]fs.FileMode{}}
-	if err := w.prepare(ctx, s); err != nil {
-		return err
+	w := &swap{plan: p, root: root, journal: journal{Before: before.ID}}
+	if err = w.prepare(ctx, s); err == nil {
+		err = w.commit(ctx, s, before)
 	}
-	if err = w.commit(ctx, s, before); err == nil {
-		return nil
-	}
-	for _, undo := range slices.Backward(w.undo) {
-		if undo() != nil {
-			return remote.Errorf(remote.CodeOutcomeUnknown, "The restore failed half-way and could not be taken back. Restore the point %s to return to how the folder was.", before.ID)
-		}
+	cut, failure := settle(s.dir)
+	if err != nil && (failure != nil || cut.kept > 0) {
+		return remote.Errorf(remote.CodeOutcomeUnknown, "The restore failed half-way and could not be wholly taken back. Restore the point %s to return to how the folder was.", before.ID)
+	} else if errors.Is(err, syscall.EXDEV) {
+		return errMounted
 	}
 	return err
 }
 
-// prepare writes each new file into the stage.
+// prepare writes each new file into the stage, and lists the steps.
 func (w *swap) prepare(ctx context.Context, s *Store) error {
-	if err := errors.Join(w.root.WriteFile(stage+"/"+endpoint.PrivateMarker, nil, 0o600), w.root.WriteFile(stage+"/.gitignore", []byte("*\n"), 0o600)); err != nil {
-		return err
-	}
+	paths := w.paths()
 	var wanted strings.Builder
-	for _, name := range w.paths {
+	for _, name := range paths {
 		if blob := w.changes[name].blob; blob != "" {
 			wanted.WriteString(blob + "\n")
 		}
@@ -84,11 +66,23 @@ func (w *swap) prepare(ctx context.Context, s *Store) error {
 	}
 	defer stream.Close()
 	blobs := bufio.NewReaderSize(stream, 64<<10)
-	for i, name := range w.paths {
-		if want := w.changes[name]; want.blob != "" {
+	w.Permissions = map[string]fs.FileMode{}
+	for i, name := range paths {
+		now, want := w.present.entries[name], w.changes[name]
+		if want.blob != "" {
 			if err := w.write(staged("new", i), want, blobs); err != nil {
 				return errors.Join(ctx.Err(), err)
 			}
+		}
+		w.Steps = append(w.Steps, step{
+			Path: name, Old: stampAt(w.root, name), New: stampAt(w.root, staged("new", i)),
+			WasDirectory: now.isDirectory(), Directory: want.isDirectory(),
+		})
+		if now.isDirectory() {
+			w.Permissions[name] = now.permissions
+		}
+		if above := w.present.entries[path.Dir(name)]; above.isDirectory() && above.permissions&0o700 != 0o700 {
+			w.Permissions[path.Dir(name)] = above.permissions
 		}
 	}
 	return nil
@@ -126,53 +120,65 @@ func (w *swap) commit(ctx context.Context, s *Store, before Point) error {
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(w.paths, func(name string) bool { return m.entries[name] != w.present.entries[name] || m.blind(name) }) {
+		if slices.ContainsFunc(w.Steps, func(at step) bool { return m.entries[at.Path] != w.present.entries[at.Path] || m.blind(at.Path) }) {
 			return errMeddled
 		}
 	}
-	for i, name := range slices.Backward(w.paths) {
-		if err := errors.Join(ctx.Err(), w.clear(i, name)); err != nil {
+	if err := w.journal.save(s.dir); err != nil {
+		return err
+	}
+	if err := setPermissions(w.root, w.Permissions, 0o700); err != nil {
+		return err
+	}
+	for i, at := range slices.Backward(w.Steps) {
+		if err := errors.Join(ctx.Err(), w.clear(i, at)); err != nil {
 			return err
 		}
 	}
-	for i, name := range w.paths {
-		if err := errors.Join(ctx.Err(), w.place(i, name)); err != nil {
+	permissions := maps.Clone(w.Permissions)
+	for i, at := range w.Steps {
+		if err := errors.Join(ctx.Err(), w.place(i, at)); err != nil {
 			return err
 		}
+		if at.Directory {
+			permissions[at.Path] = w.changes[at.Path].permissions
+		}
 	}
-	return w.setPermissions()
+	if err := setPermissions(w.root, permissions, 0); err != nil {
+		return err
+	}
+	return os.Remove(s.dir + journalFile)
 }
 
 // clear takes away what is at a path, unless a directory stays one.
-func (w *swap) clear(i int, name string) error {
-	now := w.present.entries[name]
-	if err := w.makeWritable(path.Dir(name)); err != nil || now.absent() || now.isDirectory() && w.changes[name].isDirectory() {
+func (w *swap) clear(i int, at step) error {
+	switch {
+	case w.present.entries[at.Path].absent(), at.WasDirectory && at.Directory:
+		return nil
+	case at.WasDirectory:
+		err := w.root.Remove(at.Path)
+		if errors.Is(err, fs.ErrExist) { // Something has appeared in it.
+			return errMeddled
+		}
 		return err
 	}
-	if !now.isDirectory() {
-		return w.rename(name, staged("old", i))
-	}
-	delete(w.permissions, name)
-	// Remove refuses a directory in which something has appeared.
-	return w.done(w.root.Remove(name), func() error {
-		return errors.Join(w.root.Mkdir(name, 0o700), w.root.Chmod(name, now.permissions|0o700))
-	})
-}
-
-func (w *swap) place(i int, name string) error {
-	want := w.changes[name]
-	if want.isDirectory() {
-		w.permissions[name] = want.permissions
-	}
-	if want.absent() || want.isDirectory() && w.present.entries[name].isDirectory() {
-		return nil
-	}
-	// On a disk that folds case, this finds an ignored file under another spelling.
-	if _, err := w.root.Lstat(name); err == nil {
+	err := w.root.Rename(at.Path, staged("old", i))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && stampAt(w.root, staged("old", i)) != at.Old {
 		return errMeddled
 	}
-	if want.isDirectory() {
-		return w.done(w.root.Mkdir(name, 0o700), func() error { return w.root.Remove(name) })
+	return err
+}
+
+func (w *swap) place(i int, at step) error {
+	if w.changes[at.Path].absent() || at.WasDirectory && at.Directory {
+		return nil
 	}
-	return w.rename(staged("new", i), name)
+	// On a disk that folds case, this also finds an ignored file under another spelling.
+	if _, err := w.root.Lstat(at.Path); err == nil {
+		return errMeddled
+	}
+	if at.Directory {
+		return w.root.Mkdir(at.Path, 0o700)
+	}
+	return w.root.Rename(staged("new", i), at.Path)
 }

@@ -89,6 +89,12 @@ func (s *Store) Restore(ctx context.Context, in endpoint.RestoreInput, preview b
 		return out, err
 	}
 	defer release()
+	if !preview {
+		// The folder's disk may have been unplugged when the daemon started.
+		if _, err := settle(s.dir); err != nil {
+			return out, errUnsettled
+		}
+	}
 	r, err := s.check(ctx, in)
 	if err != nil {
 		return out, err

@@ -38,7 +38,7 @@ func (s *Store) snapshot(ctx context.Context, describe func(snapshot) []byte) (s
 
 func (s *Store) trySnapshot(ctx context.Context, describe func(snapshot) []byte) (shot snapshot, err error) {
 	shot.witness = &witness{dir: s.Folder.Dir}
-	w := &walk{began: time.Now(), worktree: s.Worktree, witness: shot.witness}
+	w := &walk{began: time.Now(), worktree: s.Worktree, witness: shot.witness, gitDir: s.Worktree.GitDirPath()}
 	loaded := make(chan *cache, 1)
 	go func() { loaded <- loadCache(s.dir) }()
 	err = w.loadTracked(ctx)

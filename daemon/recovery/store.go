@@ -99,7 +99,10 @@ func (s *Store) acquire(ctx context.Context) (release func(), err error) {
 	}
 	release = func() { <-s.turn }
 	if !s.exists() {
-		if err := git.Init(s.dir, "sha1"); err != nil {
+		if err = git.Init(s.dir, "sha1"); err == nil && s.Folder.Own {
+			err = os.WriteFile(s.dir+ownFile, nil, 0o600)
+		}
+		if err != nil {
 			release()
 			return nil, err
 		}

@@ -17,7 +17,10 @@ import (
 
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/git"
+	"github.com/agentteam/agentteam/session/remote"
 )
+
+var errGitDirectory = remote.Errorf(remote.CodeBadRequest, "The folder is a git directory, which no recovery point holds. Share a checkout of it.")
 
 // node is a file or a directory that a walk met.
 type node struct {
@@ -40,6 +43,8 @@ type walk struct {
 	pack     *pack
 	began    time.Time
 	witness  *witness
+	// gitDir is the way to the folder's own git directory.
+	gitDir string
 	// tracked has the sorted names of the index's files, for each directory that has
 	// any below it. No ignore rule applies to those.
 	tracked map[string][]string
@@ -123,14 +128,22 @@ func (w *walk) readDirectory(ctx context.Context, dir *node) error {
 		return err
 	}
 	w.witness.see(prefix, infos, w.began)
-	if dir.path != "" {
-		if slices.ContainsFunc(infos, func(info fs.FileInfo) bool { return info.Name() == ".git" || info.Name() == endpoint.PrivateMarker }) {
-			w.note(leftOut, dir.path)
-			return nil
-		}
-		w.notePermissions(dir.path, modeDirectory, own)
+	has := func(name string) bool {
+		return slices.ContainsFunc(infos, func(info fs.FileInfo) bool { return info.Name() == name })
 	}
 	tracked := w.tracked[prefix]
+	// A git directory can have any name. One that is itself tracked is a test's data.
+	gitDir := dir.path == w.gitDir || has("HEAD") && has("objects") && has("refs") && !slices.Contains(tracked, "HEAD")
+	switch {
+	case dir.path == "" && gitDir:
+		return errGitDirectory
+	case dir.path == "":
+	case gitDir || has(".git") || has(endpoint.PrivateMarker):
+		w.note(leftOut, dir.path)
+		return nil
+	default:
+		w.notePermissions(dir.path, modeDirectory, own)
+	}
 	nodes := make([]node, len(infos))
 	dir.mode, dir.children = modeDirectory, make([]*node, 0, len(infos))
 	for i, info := range infos {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/api/endpoint"
+	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/git"
 )
 
@@ -112,7 +113,7 @@ func (r *Review) patch(ctx context.Context, suspects []suspect, before, after st
 		defer close(body.done)
 		defer c.Close()
 		whole := io.MultiReader(strings.NewReader(before), output, strings.NewReader(after))
-		writer.CloseWithError(explain(cutLongDiffs(writer, whole, endpoint.MaxFileDiff)))
+		writer.CloseWithError(folder.Explain(cutLongDiffs(writer, whole, endpoint.MaxFileDiff)))
 	}()
 	return body, nil
 }

@@ -3,8 +3,8 @@ package review
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/agentteam/agentteam/api/endpoint"
@@ -117,23 +117,25 @@ func (r *Review) changes(ctx context.Context) ([]item, error) {
 	return r.list(ctx, suspects)
 }
 
-// Files returns one page. A cursor is the last path of the page before, so it
-// stays good while the folder changes.
-func (r *Review) Files(ctx context.Context, cursor string, limit int) (page endpoint.ChangedFiles, err error) {
-	after, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || limit < 0 || limit > endpoint.MaxPageSize {
+// Files returns one page, after the one whose Next is from.
+func (r *Review) Files(ctx context.Context, from string, limit int) (page endpoint.ChangedFiles, err error) {
+	at, ok := parseCursor(from)
+	if !ok || limit < 0 || limit > endpoint.MaxPageSize {
 		return page, errBadPage
 	}
-	items, err := r.changes(ctx)
+	all, token, err := r.recall(ctx, at.token)
 	if err != nil {
 		return page, err
 	}
-	items = slices.DeleteFunc(items, func(it item) bool { return it.Path <= string(after) })
+	items := all[sort.Search(len(all), func(i int) bool { return all[i].Path > at.after }):]
 	var uncounted []suspect
 	room := 900 << 10 // of a frame
 	for i, it := range items {
 		if room -= len(it.Path) + len(it.OldPath) + 48; room < 0 || i == cmp.Or(limit, endpoint.DefaultPageSize) {
-			page.Next = base64.RawURLEncoding.EncodeToString([]byte(items[i-1].Path))
+			if token == "" {
+				token = r.keep(all)
+			}
+			page.Next = cursor{token, items[i-1].Path}.String()
 			break
 		}
 		switch {
@@ -144,6 +146,10 @@ func (r *Review) Files(ctx context.Context, cursor string, limit int) (page endp
 		default:
 			page.Files = append(page.Files, it.ChangedFile)
 		}
+	}
+	// The list may be from an earlier request, and these files are read now.
+	if uncounted, err = r.screen(ctx, uncounted); err != nil {
+		return page, err
 	}
 	counted, err := r.count(ctx, uncounted)
 	page.Files = append(page.Files, counted...)

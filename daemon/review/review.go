@@ -9,7 +9,6 @@ package review
 
 import (
 	"context"
-	"errors"
 	"io"
 	"strings"
 
@@ -84,16 +83,6 @@ func handle[Out any](executor *remote.Executor, e remote.Endpoint[endpoint.Revie
 		if err == nil {
 			err = fill(ctx, r, in, &answer)
 		}
-		return answer, explain(err)
+		return answer, folder.Explain(err)
 	})
-}
-
-// explain keeps git's own words, which can name local paths, on the machine.
-func explain(err error) error {
-	err = folder.Explain(err)
-	if failure, ok := errors.AsType[*git.Error](err); ok {
-		return remote.Errorf(endpoint.CodeGitFailed,
-			"git %s failed: the repository is damaged, a file is unreadable, or a partial clone lacks objects, which we never fetch. Run `git diff HEAD` there, on the machine, and try again.", failure.Command)
-	}
-	return err
 }

@@ -97,7 +97,7 @@ func (v view) wantCode(want remote.Code) {
 	if err == nil {
 		_, err = r.Files(v.t.Context(), "", 0)
 	}
-	if remote.CodeOf(explain(err)) != want {
+	if remote.CodeOf(folder.Explain(err)) != want {
 		v.t.Errorf("%+v at %q: got %v, want %s", v.sides, v.path, err, want)
 	}
 }
@@ -261,4 +261,22 @@ func FuzzParsers(f *testing.F) {
 			t.Errorf("a patch within the limit became %q, %v", whole.String(), err)
 		}
 	})
+}
+
+func TestLaterPagesComeFromTheFirstPagesComparison(t *testing.T) {
+	v := look(t, gittest.Repository(t))
+	v.Write("a", "1\n", "b", "1\n")
+	first, err := v.open().Files(t.Context(), "", 1)
+	v.Must(err)
+	v.Write("b", "1\n2\n")
+	linesOfB := func(v view) int {
+		page, err := v.open().Files(t.Context(), first.Next, 1)
+		if err != nil || len(page.Files) != 1 || page.Files[0].Path != "b" || page.Next != "" {
+			t.Fatalf("%+v, %v", page, err)
+		}
+		return page.Files[0].Added
+	}
+	if same, other := linesOfB(v), linesOfB(v.at("b")); same != 1 || other != 2 {
+		t.Errorf("the same question counts %d lines, and another %d", same, other)
+	}
 }
