@@ -38,7 +38,7 @@ func inGroup(id string, commands ...*cobra.Command) []*cobra.Command {
 // commandFamily makes a command that only holds others. It runs, so that a mistyped
 // member is an error and not a help page.
 func commandFamily(name, short string, members ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Aliases: []string{name + "s"}, Short: short, Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	cmd.AddCommand(inGroup("", members...)...)
 	return cmd
@@ -65,7 +65,10 @@ func takesAtLeast(names ...string) cobra.PositionalArgs {
 
 // takesAtMostOne is takes for one argument that may be left out.
 func takesAtMostOne(cmd *cobra.Command, args []string) error {
-	return takes()(cmd, args[min(len(args), 1):])
+	if len(args) == 0 {
+		return nil
+	}
+	return takes("the argument")(cmd, args)
 }
 
 func firstArg(args []string) string { return cmp.Or(args[:min(len(args), 1)]...) }

@@ -113,8 +113,6 @@ func decidingCommand(cmd *cobra.Command, done string, decide func(api.Approval, 
 func findRequest(ctx context.Context, c *client.Client, ref string) (api.Approval, error) {
 	if isID("r", ref) {
 		return c.Approval(ctx, ref)
-	} else if ref == "" {
-		return api.Approval{}, errors.New("the request is empty. " + requestHelp)
 	}
 	open, err := c.Approvals(ctx, ref)
 	switch {

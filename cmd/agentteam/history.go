@@ -37,7 +37,7 @@ func historyCommand() *cobra.Command {
 		} else if err := takes("NAME")(cmd, args); err != nil {
 			return err
 		}
-		history, err := c.History(cmd.Context(), args[0], page)
+		history, err := readHistory(cmd.Context(), c, args[0], page)
 		switch {
 		case err != nil:
 			return err
@@ -52,8 +52,33 @@ func historyCommand() *cobra.Command {
 	})
 }
 
+// mostPerPage is the longest page of messages or turns that a server gives.
+const mostPerPage = 200
+
+// readHistory goes back through as many pages as the limit takes.
+func readHistory(ctx context.Context, c *client.Client, conversation string, at client.Page) (all api.History, err error) {
+	var pages [][]api.Message
+	for left := at.Limit; ; {
+		at.Limit = min(left, mostPerPage)
+		page, err := c.History(ctx, conversation, at)
+		pages, left = append(pages, page.Messages), left-len(page.Messages)
+		all.More, all.Cursor = page.More, cmp.Or(all.Cursor, page.Cursor)
+		if err != nil || !page.More || left <= 0 {
+			slices.Reverse(pages)
+			all.Messages = append([]api.Message{}, slices.Concat(pages...)...)
+			return all, err
+		}
+		at.Before = page.Messages[0].Seq
+	}
+}
+
 func searchHistory(cmd *cobra.Command, c *client.Client, words, in string, limit int, asJSON bool) error {
-	found, err := c.SearchMessages(cmd.Context(), words, in, "", limit)
+	found, err := c.SearchMessages(cmd.Context(), words, in, "", min(limit, mostPerPage))
+	for err == nil && found.Next != "" && len(found.Messages) < limit {
+		newer := found.Messages
+		found, err = c.SearchMessages(cmd.Context(), words, in, found.Next, min(limit-len(newer), mostPerPage))
+		found.Messages = append(newer, found.Messages...)
+	}
 	switch {
 	case err != nil:
 		return err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -80,6 +81,8 @@ func takes(names ...string) cobra.PositionalArgs {
 			return fmt.Errorf("%s is missing; usage: %s", names[len(args)], cmd.UseLine())
 		case len(args) > len(names):
 			return fmt.Errorf("too many arguments; usage: %s", cmd.UseLine())
+		case slices.Contains(args, ""):
+			return fmt.Errorf("%s is empty; usage: %s", names[slices.Index(args, "")], cmd.UseLine())
 		}
 		return nil
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,9 +23,6 @@ func rewindCommand() *cobra.Command {
 	}
 	request := restoreFlags(cmd)
 	return listingCommand(cmd, func(c *client.Client, args []string, asJSON bool) error {
-		if slices.Contains(args, "") {
-			return errors.New("the argument is empty: leave it out if you mean the last turn of any agent")
-		}
 		agent, turn, err := findTurn(cmd, c, firstArg(args))
 		if turn.Status == api.TurnRunning {
 			return fmt.Errorf("that turn is still running: wait for it, or run \"agentteam agent interrupt %s\"", turn.Agent.Name)
@@ -67,7 +63,9 @@ func reviewSubject(cmd *cobra.Command) func(c *client.Client, args []string) (cl
 			return folderOf(agent), *sides, err
 		}
 		agent, turn, err := findTurn(cmd, c, ref)
-		if err == nil && turn.After == "" {
+		if refused(err) {
+			err = fmt.Errorf("%w\nFor a folder, write MACHINE:FOLDER", err)
+		} else if err == nil && turn.After == "" {
 			cmd.PrintErrf("It is %s, so this is all that has changed since its start.\n", printable(string(turn.Status)))
 		}
 		return folderOf(agent), endpoint.Sides{Point: turn.Before, To: turn.After}, err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -32,9 +33,15 @@ func runtimesCommand() *cobra.Command {
 		} else if asJSON {
 			return printJSON(cmd.OutOrStdout(), api.Runtimes{Runtimes: runtimes})
 		}
-		table := newTable(cmd.OutOrStdout(), "NAME", "VERSION", "STATE")
+		table := newTable(cmd.OutOrStdout(), "NAME", "VERSION", "STATE", "PATH")
+		states := map[string]string{"": "ready", api.CodeRuntimeMissing: "missing", api.CodeRuntimeTooOld: "too old", api.CodeLoginRequired: "logged out"}
+		advice := ""
 		for _, runtime := range runtimes {
-			table.row(runtime.Name, runtime.Version, either(runtime.Code == "", "ready, at "+runtime.Path, oneLine(runtime.Detail, -1)))
+			table.row(runtime.Name, runtime.Version, cmp.Or(states[runtime.Code], "broken"), runtime.Path)
+			advice += either(runtime.Detail == "", "", "\n"+prose(runtime.Detail))
+		}
+		if advice != "" {
+			defer cmd.PrintErrln(advice)
 		}
 		return table.Flush()
 	})
@@ -48,6 +55,9 @@ func usageCommand() *cobra.Command {
 	since := cmd.Flags().String("since", "", "count from this `DAY` (UTC), such as 2027-01-31")
 	daily := cmd.Flags().Bool("daily", false, "give each day its own rows")
 	return listingCommand(cmd, func(c *client.Client, args []string, asJSON bool) error {
+		if _, err := time.Parse(time.DateOnly, *since); err != nil && *since != "" {
+			return fmt.Errorf("%q is not a day: write it as %s", *since, time.Now().UTC().Format(time.DateOnly))
+		}
 		usage, missing := gatherUsage(cmd.Context(), c, firstArg(args), *since)
 		switch {
 		case len(usage) == 0 && missing != nil:

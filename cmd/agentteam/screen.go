@@ -42,7 +42,7 @@ func (s *screen) event(event api.AgentEvent) {
 	case api.AgentToolCall:
 		tool := event.Tool
 		if s.full {
-			s.note(styleBold, "> "+tool.Name+" "+cmp.Or(tool.Input, tool.Title))
+			s.note(styleBold, strings.TrimSpace("> "+tool.Name+" "+cmp.Or(tool.Input, subjectOf(*tool))))
 		} else {
 			s.note(styleBold, strings.TrimSpace("> "+oneLine(tool.Name, titleWidth)+" "+oneLine(subjectOf(*tool), titleWidth)))
 		}

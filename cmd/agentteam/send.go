@@ -34,7 +34,7 @@ It exits with 0 if the turn completed, 1 if it failed, and 2 if it was interrupt
 func sendCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "send NAME [TEXT...]", Short: "Send a message to an agent or a channel", Args: takesAtLeast("NAME"),
-		Long: "Sends a message to an agent or a channel, and prints its ID. Without TEXT, or in place of a \"-\",\nit reads standard input.\n\n" + waitHelp,
+		Long: "Sends a message to an agent or a channel, and prints its ID. Without TEXT, or if the last word\nis \"-\", it adds standard input.\n\n" + waitHelp,
 		Example: `  agentteam send fixer "make the tests pass" --wait
   go test ./... 2>&1 | agentteam send fixer "why does this fail?" - --wait
   agentteam send release "@fixer what does this show?" --attach crash.png`,

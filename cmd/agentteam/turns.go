@@ -21,7 +21,12 @@ func turnsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "turns AGENT", Short: "List an agent's turns, and what each changed", Args: takes("AGENT")}
 	limit := cmd.Flags().IntP("limit", "n", 20, "the most turns")
 	return listingCommand(cmd, func(c *client.Client, args []string, asJSON bool) error {
-		page, err := c.Turns(cmd.Context(), args[0], "", *limit)
+		page, err := c.Turns(cmd.Context(), args[0], "", min(*limit, mostPerPage))
+		for err == nil && page.Next != "" && len(page.Turns) < *limit {
+			newer := page.Turns
+			page, err = c.Turns(cmd.Context(), args[0], page.Next, min(*limit-len(newer), mostPerPage))
+			page.Turns = append(newer, page.Turns...)
+		}
 		switch {
 		case err != nil:
 			return err

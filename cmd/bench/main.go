@@ -18,6 +18,7 @@ import (
 	"github.com/agentteam/agentteam/bench"
 	"github.com/agentteam/agentteam/bench/peer"
 	"github.com/agentteam/agentteam/bench/report"
+	"github.com/agentteam/agentteam/daemon/agent/acp/acptest"
 )
 
 const usage = `Usage: bench [flags]             measure; without flags, every case on every line
@@ -39,6 +40,7 @@ type settings struct {
 }
 
 func main() {
+	acptest.Main() // the case "agent" runs this program as its runtime
 	var s settings
 	pflag.StringSliceVarP(&s.Cases, "case", "c", nil, "`cases` to run, by name or number")
 	pflag.StringSliceVarP(&s.Lines, "line", "l", nil, "`lines` to run them on")
