@@ -99,6 +99,10 @@ var scenarios = []*scenario{
 		plan: planLinks, measure: measureLinks,
 	},
 	{
+		name: "agent", title: "A message to a running agent, and its output",
+		networks: onHome, carriers: bothKinds, cold: true, busy: alone, plan: planAgent, measure: measureAgent,
+	},
+	{
 		name: "memory", title: "Memory",
 		networks: onLoopback, files: []file{randomFile, hugeFile}, cold: true, busy: alone, plan: planMemory, measure: measureMemory,
 	},
