@@ -96,5 +96,14 @@ func WriteFile(path string, data []byte) error {
 	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
+	defer FlushDir(filepath.Dir(path))
 	return os.Rename(draft.Name(), path)
+}
+
+// FlushDir makes the renames in a directory outlast a power cut. It reports nothing,
+// since they have happened either way, and Windows and some disks cannot do it.
+func FlushDir(path string) {
+	if dir, err := os.Open(path + string(os.PathSeparator) + "."); err == nil {
+		_, _ = dir.Sync(), dir.Close()
+	}
 }

@@ -164,6 +164,9 @@ func (c *change) openWork() (err error) {
 // apply takes the steps, and returns the trash item of what went out. After any
 // error but errHalfUndone, the folder is as it was. The caller holds its lock.
 func (c *change) apply(ctx context.Context) (*endpoint.TrashItem, error) {
+	if c.Annex != "" {
+		profile.FlushDir(c.Annex)
+	}
 	c.Planned = time.Now().UnixNano()
 	if err := save(c.record(stateOpen), c.journal); err != nil {
 		return nil, err
@@ -241,10 +244,12 @@ func (c *change) mirrorParents(names []string) error {
 }
 
 func (c *change) become(state string) error {
+	c.flushSteps()
 	c.store.reached()
 	if err := os.Rename(c.record(stateOpen), c.record(state)); err != nil {
 		return err
 	}
+	profile.FlushDir(c.record())
 	c.state = state
 	c.store.reached()
 	return nil

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"syscall"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/agentteam/agentteam/daemon/folder"
 )
 
@@ -52,9 +50,6 @@ func removeAll(path string) error {
 	return os.RemoveAll(path)
 }
 
-// flushesAtOnce lets a disk commit many files together.
-const flushesAtOnce = 32
-
 // copyTree copies a tree of ours to another file system, with modes, times and
 // links. Each file is flushed, because the original is about to be removed.
 func (s *Store) copyTree(ctx context.Context, from, to string) error {
@@ -71,8 +66,7 @@ func (s *Store) copyTree(ctx context.Context, from, to string) error {
 		return err
 	}
 	defer copied.Close()
-	flushes, ctx := errgroup.WithContext(ctx)
-	flushes.SetLimit(flushesAtOnce)
+	flushes := new(flusher)
 	var dirs []folder.Visit
 	err = folder.Walk(ctx, source, func(v *folder.Visit) error {
 		if v.Err == nil && v.Path != "" {
@@ -94,7 +88,7 @@ func (s *Store) copyTree(ctx context.Context, from, to string) error {
 		}
 		return nil
 	})
-	if err := errors.Join(flushes.Wait(), err); err != nil {
+	if err := errors.Join(flushes.wait(), err); err != nil {
 		return err
 	}
 	for _, dir := range slices.Backward(dirs) {
@@ -104,7 +98,7 @@ func (s *Store) copyTree(ctx context.Context, from, to string) error {
 }
 
 // copyEntry leaves out FIFOs and sockets, which hold no data.
-func copyEntry(from, to *os.Root, info fs.FileInfo, flushes *errgroup.Group) error {
+func copyEntry(from, to *os.Root, info fs.FileInfo, flushes *flusher) error {
 	name := info.Name()
 	if info.Mode()&fs.ModeSymlink != 0 {
 		target, err := from.Readlink(name)
@@ -129,8 +123,7 @@ func copyEntry(from, to *os.Root, info fs.FileInfo, flushes *errgroup.Group) err
 		return errors.Join(err, file.Close())
 	}
 	copyAttributes(to, name, info)
-	flushes.Go(func() error { return errors.Join(file.Sync(), file.Close()) })
-	return nil
+	return flushes.add(file)
 }
 
 // copyAttributes does what it can: some disks have no modes.

@@ -24,3 +24,7 @@ func canRename(from, to string) bool {
 
 // checkAccess cannot tell here without writing, so the write itself will.
 func checkAccess(string) error { return nil }
+
+// Only an administrator may flush a whole volume, so each file takes its turn.
+func sendToDisk(file *os.File) error { return file.Sync() }
+func flushDisk(file *os.File) error  { return file.Sync() }

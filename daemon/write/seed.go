@@ -50,7 +50,8 @@ func (s *Store) Seed(ctx context.Context, f *folder.Folder, in endpoint.SeedInpu
 	} else {
 		err = u.archive(ctx, names, tarstream.NewReader(body))
 	}
-	if err != nil {
+	// A rename can reach the disk before the bytes do, and leave an empty file.
+	if err := errors.Join(err, u.flushes.wait()); err != nil {
 		return endpoint.Change{}, err
 	}
 
@@ -75,6 +76,7 @@ type upload struct {
 	nameBytes int
 	done      endpoint.Change
 	buffer    []byte
+	flushes   flusher
 }
 
 func (u *upload) archive(ctx context.Context, into []string, archive *tarstream.Reader) error {
@@ -188,7 +190,10 @@ func (u *upload) file(names []string, mode fs.FileMode, size int64, content io.R
 		err = errTooBig
 	}
 	u.store.reached()
-	return errors.Join(err, file.Close())
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	return u.flushes.add(file)
 }
 
 // twice explains a name that the incoming tree already has. That tree is on the

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/daemon/folder"
+	"github.com/agentteam/agentteam/daemon/profile"
 )
 
 var errUnreached = errors.New("it is not yet taken back, or its folder cannot be reached")
@@ -187,6 +188,7 @@ func (c *change) finish() error {
 			}
 			c.store.reached()
 		}
+		profile.FlushDir(filepath.Dir(c.Annex))
 	}
 	return removeAll(c.record())
 }

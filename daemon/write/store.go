@@ -3,8 +3,8 @@
 // A seed, a delete and a restore are all the same thing: a list of renames between
 // the folder and a work directory on the same file system. New files are complete
 // before the first rename, what they replace is moved aside and not destroyed, and
-// the list is on disk. So a change that fails, or whose daemon is killed, can be
-// taken back, and a [Store] does that when it is next opened.
+// the list is on disk. So a change that fails, or is cut by a kill or a power cut,
+// can be taken back, and a [Store] does that when it is next opened.
 //
 // No change follows a symbolic link, enters .git or touches a private directory.
 package write
