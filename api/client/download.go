@@ -71,12 +71,16 @@ func (d *Download) SaveAs(target string, overwrite bool, progress io.Writer) (er
 		dir, name = target, "."
 	}
 	root, err := os.OpenRoot(dir)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no directory %s: make it first", dir)
+	} else if err != nil {
 		return err
 	}
 	defer root.Close()
-	if _, err := root.Lstat(name); err == nil && name != "." && !overwrite {
-		return errLocalExists(target)
+	if there, err := root.Lstat(name); err == nil && name != "." {
+		if err := mayReplace(target, there, overwrite); err != nil {
+			return err
+		}
 	}
 	draft := ".agentteam-download-" + rand.Text()[:8]
 	defer func() { err = errors.Join(err, root.RemoveAll(draft)) }()
@@ -103,8 +107,16 @@ func (d *Download) SaveAs(target string, overwrite bool, progress io.Writer) (er
 	return nil
 }
 
-func errLocalExists(path string) error {
-	return fmt.Errorf("%s exists, so nothing was saved: choose another place, or add --force to replace it", path)
+// mayReplace spares /dev/null, /dev/stdout and their like, which a rename would destroy.
+func mayReplace(path string, there fs.FileInfo, overwrite bool) error {
+	const special = fs.ModeDevice | fs.ModeNamedPipe | fs.ModeSocket
+	if final, err := os.Stat(path); err == nil && final.Mode()&special != 0 || there.Mode()&fs.ModeSymlink != 0 && filepath.Dir(path) == "/dev" {
+		return fmt.Errorf(`%s is not a regular file, so nothing was saved: to write to it, use "agentteam cat"`, path)
+	}
+	if !overwrite {
+		return fmt.Errorf("%s exists, so nothing was saved: choose another place, or add --force to replace it", path)
+	}
+	return nil
 }
 
 func (d *Download) write(dir *os.Root, name string, mode fs.FileMode, content io.Reader) error {
@@ -119,7 +131,7 @@ func (d *Download) write(dir *os.Root, name string, mode fs.FileMode, content io
 
 // unpack writes only through an [os.Root] of a new directory, and replaces nothing.
 func (d *Download) unpack(root *os.Root, draft string) error {
-	if err := root.Mkdir(draft, 0o777); err != nil {
+	if err := root.Mkdir(draft, cmp.Or(d.file.Mode, 0o777)|0o700); err != nil {
 		return err
 	}
 	top, err := root.OpenRoot(draft)
@@ -195,8 +207,13 @@ func planMoves(root *os.Root, from, to string, overwrite bool, moves *[][2]strin
 			err = planMoves(root, filepath.Join(from, names[i]), filepath.Join(to, names[i]), overwrite, moves)
 		}
 		return err
-	case !overwrite:
-		return errLocalExists(shown)
+	default:
+		if err := mayReplace(shown, there, overwrite); err != nil {
+			return err
+		}
+		if there.Mode().IsRegular() && arrived.Mode().IsRegular() {
+			_ = root.Chmod(from, there.Mode().Perm()) // A secret stays secret, on a disk that has modes.
+		}
 	}
 	*moves = append(*moves, [2]string{from, to})
 	return nil

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
+	"path"
 	"strconv"
 
 	"github.com/agentteam/agentteam/api"
@@ -24,7 +25,7 @@ type Location struct {
 type File struct {
 	io.ReadCloser
 	Size int64
-	// Mode is the permission bits, which only a download has.
+	// Mode is the permission bits, which only a download or an archive has.
 	Mode fs.FileMode
 }
 
@@ -61,6 +62,31 @@ func (c *Client) Entries(ctx context.Context, dir Location) iter.Seq2[api.Entry,
 			query = "?limit=" + strconv.Itoa(endpoint.MaxPageSize) + "&cursor=" + url.QueryEscape(page.Next)
 		}
 	}
+}
+
+// List is [Client.Entries], but for what is no directory it yields that one entry.
+func (c *Client) List(ctx context.Context, at Location) iter.Seq2[api.Entry, error] {
+	return func(yield func(api.Entry, error) bool) {
+		for entry, err := range c.Entries(ctx, at) {
+			if hasCode(err, endpoint.CodeNotADirectory) {
+				entry, err = c.findInParent(ctx, at, err)
+			}
+			if !yield(entry, err) {
+				return
+			}
+		}
+	}
+}
+
+func (c *Client) findInParent(ctx context.Context, at Location, otherwise error) (api.Entry, error) {
+	var name string
+	at.Path, name = path.Split(at.Path)
+	for entry, err := range c.Entries(ctx, at) {
+		if found, _ := url.PathUnescape(path.Base(entry.Href)); err != nil || found == name {
+			return entry, err
+		}
+	}
+	return api.Entry{}, otherwise
 }
 
 // Open starts reading a file. A download gets a link of its own where it can,

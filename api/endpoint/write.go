@@ -93,4 +93,6 @@ type PathInput struct {
 type ArchiveOutput struct {
 	// Bytes is the sum of the files' sizes, just before they are sent.
 	Bytes int64 `cbor:"1,keyasint,omitempty"`
+	// Mode is the permission bits of the directory itself, which has no entry.
+	Mode uint32 `cbor:"2,keyasint,omitempty"`
 }

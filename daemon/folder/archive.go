@@ -20,17 +20,17 @@ func (s *Set) archive(ctx context.Context, in endpoint.PathInput, _ io.Reader) (
 		return answer, err
 	}
 	answer.Size = remote.UnknownSize
-	answer.Body, answer.Output.Bytes, err = f.Archive(ctx, in.Path)
+	answer.Body, answer.Output, err = f.Archive(ctx, in.Path)
 	return answer, err
 }
 
 // Archive streams the files, directories and links below a path as a tar archive,
 // and says how many bytes its files have. The stream fails if a file changes
 // while it is read.
-func (f *Folder) Archive(ctx context.Context, p string) (body io.ReadCloser, size int64, err error) {
+func (f *Folder) Archive(ctx context.Context, p string) (body io.ReadCloser, about endpoint.ArchiveOutput, err error) {
 	place, err := f.ResolveDirectory(p)
 	if err != nil {
-		return nil, 0, err
+		return nil, about, err
 	}
 	// Once bytes have gone out, an HTTP client can be told only that they broke
 	// off. So whatever cannot be opened is looked for first.
@@ -38,7 +38,7 @@ func (f *Folder) Archive(ctx context.Context, p string) (body io.ReadCloser, siz
 		if !info.Mode().IsRegular() {
 			return nil
 		}
-		size += info.Size()
+		about.Bytes += info.Size()
 		file, _, err := openCurrent(dir, info)
 		if err != nil {
 			return err
@@ -47,14 +47,15 @@ func (f *Folder) Archive(ctx context.Context, p string) (body io.ReadCloser, siz
 	})
 	if err != nil {
 		place.Close()
-		return nil, 0, err
+		return nil, about, err
 	}
+	about.Mode = uint32(place.Info.Mode().Perm())
 	reader, writer := io.Pipe()
 	go func() {
 		defer place.Close()
 		writer.CloseWithError(f.pack(ctx, place.Dir, writer))
 	}()
-	return reader, size, nil
+	return reader, about, nil
 }
 
 // eachEntry calls do for all that is below top and not private. For a directory,
@@ -118,11 +119,16 @@ func (f *Folder) pack(ctx context.Context, top *os.Root, w io.Writer) error {
 			return err
 		}
 		defer file.Close()
+		version := &versionReader{folder: f, file: file, version: stampOf(info)}
+		if isBusy(info) {
+			if info, err = version.pin(ctx); err != nil {
+				return err
+			}
+		}
 		header.Size = info.Size()
 		if err := archive.WriteHeader(header); err != nil {
 			return err
 		}
-		version := &versionReader{folder: f, file: file, version: stampOf(info)}
 		_, err = io.CopyBuffer(archive, io.NewSectionReader(version, 0, info.Size()), chunk)
 		return err
 	})

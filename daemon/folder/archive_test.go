@@ -20,7 +20,7 @@ func TestArchiveHoldsLinksAsLinksAndNothingPrivate(t *testing.T) {
 	f := shared(t, map[string]string{"dir/a": "text", "out": "->../secret", "../secret": "secret", "home/key": "secret"})
 	must(t, Hide(filepath.Join(f.Dir, "home")))
 	must(t, syscall.Mkfifo(filepath.Join(f.Dir, "fifo"), 0o600))
-	body, size, err := f.Archive(t.Context(), "")
+	body, about, err := f.Archive(t.Context(), "")
 	must(t, err)
 	defer body.Close()
 	got, archive := map[string]string{}, tarstream.NewReader(body)
@@ -29,8 +29,8 @@ func TestArchiveHoldsLinksAsLinksAndNothingPrivate(t *testing.T) {
 		content, _ := io.ReadAll(archive)
 		got[header.Name] = header.Linkname + string(content)
 	}
-	if !maps.Equal(got, map[string]string{"dir/": "", "dir/a": "text", "out": "../secret"}) || size != 4 {
-		t.Errorf("got %q and a size of %d", got, size)
+	if !maps.Equal(got, map[string]string{"dir/": "", "dir/a": "text", "out": "../secret"}) || about.Bytes != 4 {
+		t.Errorf("got %q and a size of %d", got, about.Bytes)
 	}
 }
 
@@ -41,7 +41,7 @@ func TestArchiveFailsIfAFileChangesUnderIt(t *testing.T) {
 	defer body.Close()
 	_, err = body.Read(make([]byte, 1))
 	must(t, err)
-	must(t, os.Truncate(filepath.Join(f.Dir, "big"), 2<<20))
+	must(t, os.WriteFile(filepath.Join(f.Dir, "big"), make([]byte, 2<<20), 0o600))
 	_, err = io.ReadAll(body)
 	wantCode(t, f, "the archive", err, remote.CodeChanged)
 }

@@ -84,11 +84,14 @@ func OpenRegular(dir *os.Root, name string, looked fs.FileInfo) (*os.File, fs.Fi
 	return file, info, nil
 }
 
-// versionReader reads a file for as long as it stays as it was opened.
+// versionReader reads a file for as long as it has the bytes of one version.
 type versionReader struct {
 	folder  *Folder
 	file    *os.File
 	version stamp
+	// A busy file has the digests of its blocks, and a buffer for one.
+	digests []uint64
+	block   []byte
 }
 
 // ReadAt checks the file after each read and not just after the last, since only
@@ -101,13 +104,19 @@ func (r *versionReader) ReadAt(p []byte, offset int64) (int, error) {
 	if err != nil {
 		return 0, Explain(err)
 	}
-	if now, err := r.file.Stat(); err != nil || stampOf(now) != r.version {
+	now, err := r.file.Stat()
+	if err != nil || !r.holds(stampOf(now), p, offset) {
 		return 0, errChanged
 	}
 	if r.folder.withdrawn.Load() {
 		return 0, errUnshared
 	}
 	return n, nil
+}
+
+// holds reports whether p, which it may read again, has the version's bytes.
+func (r *versionReader) holds(now stamp, p []byte, offset int64) bool {
+	return now == r.version || r.digests != nil && now.links == r.version.links && r.readPinned(p, offset)
 }
 
 func (r *versionReader) whole(info fs.FileInfo) (Content, error) {
@@ -132,6 +141,12 @@ func (r *versionReader) streamed(ctx context.Context, info fs.FileInfo) (Content
 			return Content{}, err
 		}
 		r.version = stampOf(info)
+	}
+	if isBusy(info) {
+		var err error
+		if info, err = r.pin(ctx); err != nil {
+			return Content{}, err
+		}
 	}
 	body := fileBody{io.NewSectionReader(r, 0, info.Size()), r.file}
 	return Content{body, info.Size(), info.ModTime(), "s" + digest(fmt.Append(nil, r.version)), info.Mode()}, nil

@@ -43,11 +43,11 @@ func TestBytesAreExactAtEverySize(t *testing.T) {
 func TestFileThatChangesMidReadFailsBeforeItsLastBytes(t *testing.T) {
 	const size = 4 * smallFile
 	changes := map[string]func(path string) error{
-		"rewritten": func(path string) error { return rewriteKeepingTime(path, strings.Repeat("y", size)) },
-		"truncated": func(path string) error { return os.Truncate(path, 10) },
-		"grown":     func(path string) error { return os.Truncate(path, 2*size) },
-		"deleted":   os.Remove,
-		"replaced":  func(path string) error { return os.Rename(path+".new", path) },
+		"rewritten":           func(path string) error { return rewriteKeepingTime(path, strings.Repeat("y", size)) },
+		"truncated":           func(path string) error { return os.Truncate(path, 10) },
+		"rewritten and grown": func(path string) error { return os.WriteFile(path, []byte(strings.Repeat("y", 2*size)), 0o600) },
+		"deleted":             os.Remove,
+		"replaced":            func(path string) error { return os.Rename(path+".new", path) },
 	}
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		f := shared(t, map[string]string{"f": strings.Repeat("x", size), "f.new": strings.Repeat("z", size)})
@@ -63,6 +63,39 @@ func TestFileThatChangesMidReadFailsBeforeItsLastBytes(t *testing.T) {
 			t.Errorf("%s: a byte was released", name)
 		}
 		content.Body.Close()
+	}
+}
+
+func TestLogThatIsAppendedToIsReadAsItWas(t *testing.T) {
+	for _, size := range []int{4 * blockSize, 4*blockSize + 5} {
+		want := strings.Repeat("a line\n", size)[:size]
+		f := shared(t, map[string]string{"log": want})
+		log, err := os.OpenFile(filepath.Join(f.Dir, "log"), os.O_APPEND|os.O_WRONLY, 0)
+		must(t, err)
+		defer log.Close()
+		grow := func(r io.Reader) (got []byte) {
+			for part := make([]byte, 50_000); ; {
+				n, err := r.Read(part)
+				if got = append(got, part[:n]...); err == io.EOF {
+					return got
+				}
+				must(t, err)
+				_, err = log.WriteString("more\n")
+				must(t, err)
+			}
+		}
+		content, err := f.Read(t.Context(), "log")
+		must(t, err)
+		defer content.Body.Close()
+		if got := grow(content.Body); string(got) != want || content.Size != int64(size) {
+			t.Errorf("got %d bytes of %d, want the first %d", len(got), content.Size, size)
+		}
+		packed, _, err := f.Archive(t.Context(), "")
+		must(t, err)
+		defer packed.Close()
+		if !strings.Contains(string(grow(packed)), want) {
+			t.Error("the archive lacks the log")
+		}
 	}
 }
 

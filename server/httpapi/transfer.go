@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"path"
@@ -140,6 +141,7 @@ func (s *service) getArchive(ctx context.Context, in *FolderParams) (*huma.Strea
 		defer reply.Body.Close()
 		w.Header().Set("Content-Type", tarstream.MediaType)
 		w.Header().Set(api.SizeHeader, strconv.FormatInt(reply.Output.Bytes, 10))
+		w.Header().Set(api.ModeHeader, fmt.Sprintf("%04o", reply.Output.Mode))
 		if _, err := io.Copy(&progressWriter{w: w}, reply.Body); err != nil {
 			abort(w)
 		}
