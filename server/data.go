@@ -116,6 +116,25 @@ func (d *Data) Invite(ctx context.Context, userName, serverURL string, lifetime 
 	return api.Join{URL: public.String(), Pin: d.Pin().String(), Token: token}, err
 }
 
+// Revoke ends the key of a machine. A running server drops its links within a second.
+func (d *Data) Revoke(ctx context.Context, machineRef string) error {
+	user, err := d.store.FirstUser(ctx)
+	if err != nil {
+		return err
+	}
+	workspace, err := d.auth.Workspace(ctx, user, api.DefaultWorkspace)
+	if err != nil {
+		return err
+	}
+	machine, err := d.store.Machine(ctx, workspace.ID, machineRef)
+	if errors.Is(err, store.ErrNotFound) {
+		return fmt.Errorf(`there is no machine %q: "agentteam machines" lists the names`, machineRef)
+	} else if err != nil {
+		return err
+	}
+	return d.store.Revoke(ctx, machine.ID)
+}
+
 func (d *Data) user(ctx context.Context, name string) (store.User, error) {
 	first, err := d.store.FirstUser(ctx)
 	if err != nil || name == "" {

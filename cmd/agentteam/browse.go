@@ -124,7 +124,7 @@ func printLocations(cmd *cobra.Command, c *client.Client, asJSON bool) error {
 
 func lsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "ls [MACHINE:FOLDER[/PATH]]", Short: "List a directory on a machine", Args: cobra.MaximumNArgs(1),
+		Use: "ls [MACHINE:FOLDER[/PATH]]", Short: "List a directory or a file on a machine", Args: cobra.MaximumNArgs(1),
 		Example: "  agentteam ls laptop:app/src\n  agentteam ls laptop:          # its folders\n  agentteam ls                  # the folders of all machines that are online",
 	}
 	long := cmd.Flags().BoolP("long", "l", false, "show kind, size and time too")
@@ -141,7 +141,7 @@ func lsCommand() *cobra.Command {
 		}
 		out := bufio.NewWriter(cmd.OutOrStdout())
 		all := api.Tree{Entries: []api.Entry{}}
-		for entry, err := range c.Entries(cmd.Context(), dir) {
+		for entry, err := range c.List(cmd.Context(), dir) {
 			switch {
 			case err != nil:
 				_ = out.Flush()

@@ -28,12 +28,7 @@ func catCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, arg := range args {
-				if err := cat(cmd, c, arg); err != nil {
-					return err
-				}
-			}
-			return nil
+			return forEach(args, func(arg string) error { return cat(cmd, c, arg) })
 		},
 	}
 }
@@ -62,7 +57,7 @@ func cat(cmd *cobra.Command, c *client.Client, arg string) error {
 	}
 	written, err := io.CopyBuffer(out, file, make([]byte, 256<<10))
 	if _, local := errors.AsType[*fs.PathError](err); err != nil && !local && cmd.Context().Err() == nil {
-		return fmt.Errorf("%s broke off after %d of %d bytes (%w): the file changed, or the machine or the server went away. Try again", arg, written, file.Size, err)
+		return fmt.Errorf("the file broke off after %d of %d bytes (%w): it changed, or the machine or the server went away. Try again", written, file.Size, err)
 	}
 	return err
 }

@@ -46,17 +46,24 @@ func cpCommand() *cobra.Command {
 			if isRemote(target) {
 				return upload(cmd, c, sources, target, force)
 			}
-			for _, source := range sources {
-				if err := download(cmd, c, source, target, len(sources) > 1, force); err != nil {
-					return err
-				}
-			}
-			return nil
+			return forEach(sources, func(source string) error { return download(cmd, c, source, target, len(sources) > 1, force) })
 		},
 	}
 	cmd.Flags().BoolVarP(&force, "force", "f", false, "replace files that exist; on a machine they go to the trash")
 	acceptRecursive(cmd)
 	return cmd
+}
+
+// forEach stops at the first argument that fails, and names it if there are several.
+func forEach(args []string, do func(arg string) error) error {
+	for _, arg := range args {
+		if err := do(arg); err != nil && len(args) > 1 {
+			return fmt.Errorf("%s: %w", printable(arg), err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // acceptRecursive takes the flag that fingers type by habit.

@@ -91,6 +91,8 @@ func TestDesktopCommandsFromJoinToLeave(t *testing.T) {
 	defer cancel()
 	u.must(running.Await(ctx))
 	u.sees("writable", "share", odd, "--name", "app", "--write")
+	u.sees("as app, read-only", "share", odd)
+	u.sees("as app, writable", "share", odd, "--write")
 	u.sees(`my\x1b[2Japp", writable`, "status")
 
 	var examined struct{ Servers []doctor.Report }

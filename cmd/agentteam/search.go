@@ -3,8 +3,10 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -32,7 +34,12 @@ func searchCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		query.Text = args[1]
+		switch query.Text = args[1]; {
+		case query.Text == "":
+			return errors.New("QUERY is empty: give the text to look for")
+		case !slices.Contains([]string{"names", "contents", "both"}, query.In):
+			return fmt.Errorf("--in is names, contents or both, not %q", query.In)
+		}
 		found, err := c.Search(cmd.Context(), dir, query)
 		if err != nil {
 			return err

@@ -59,7 +59,7 @@ func serverCommand() *cobra.Command {
 	flags.StringVar(&acme.Email, "acme-email", "", "`ADDRESS` that the authority may write to")
 	flags.StringVar(&acme.Directory, "acme-directory", "", "`URL` of the authority (default Let's Encrypt)")
 	flags.IntVar(&acme.HTTPPort, "acme-http-port", 80, "local `PORT` that the public port 80 leads to; used if --url is not on port 443")
-	cmd.AddCommand(tokenCommand(&dir), inviteCommand(&dir), warmPoolCommand(&dir))
+	cmd.AddCommand(tokenCommand(&dir), inviteCommand(&dir), revokeCommand(&dir), warmPoolCommand(&dir))
 	return cmd
 }
 

@@ -12,19 +12,19 @@ import (
 	"github.com/agentteam/agentteam/server/store"
 )
 
-// openOperatorData opens the data beside a server. A token or an invite may be
-// made before the first start, but that could be a mistyped --data, so it is said.
-func openOperatorData(cmd *cobra.Command, dir string) (*server.Data, error) {
-	isNew := !server.HasData(dir)
-	data, err := server.OpenData(cmd.Context(), dir)
-	if err == nil && isNew {
-		cmd.PrintErrf("%s held no server's data, so it now holds a new server's. If a server is running, check --data.\n", printable(dir))
-	}
-	return data, err
-}
+// firstStart is how long a command waits for the data of a server that a script has
+// only just started.
+const firstStart = 3 * time.Second
 
-func errNoData(dir string) error {
-	return fmt.Errorf("%s holds no server's data: give the --data that the server runs with", dir)
+// openOperatorData opens the data beside a server. It never makes any, so a mistyped
+// --data cannot give a token or an invite that no running server knows.
+func openOperatorData(cmd *cobra.Command, dir string) (*server.Data, error) {
+	for began := time.Now(); !server.HasData(dir); time.Sleep(20 * time.Millisecond) {
+		if time.Since(began) > firstStart || cmd.Context().Err() != nil {
+			return nil, fmt.Errorf(`%s holds no server's data: give the --data that the server runs with, or start "agentteam server" first`, dir)
+		}
+	}
+	return server.OpenData(cmd.Context(), dir)
 }
 
 func tokenCommand(dir *string) *cobra.Command {
@@ -74,9 +74,6 @@ func inviteCommand(dir *string) *cobra.Command {
 			if lifetime <= 0 {
 				return errors.New("--expires must be more than zero, such as 15m or 72h")
 			}
-			if serverURL == "" && !server.HasData(*dir) {
-				return errNoData(*dir)
-			}
 			data, err := openOperatorData(cmd, *dir)
 			if err != nil {
 				return err
@@ -98,6 +95,26 @@ func inviteCommand(dir *string) *cobra.Command {
 	return cmd
 }
 
+func revokeCommand(dir *string) *cobra.Command {
+	return &cobra.Command{
+		Use:   "revoke MACHINE --data DIR",
+		Short: "End the key of a machine that was lost or reinstalled, and free its name",
+		Args:  takes("MACHINE"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			data, err := openOperatorData(cmd, *dir)
+			if err != nil {
+				return err
+			}
+			defer data.Close()
+			if err := data.Revoke(cmd.Context(), args[0]); err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "The key of %s has ended. With a new invite, a computer can join under that name, and takes over its agents.\n", printable(args[0]))
+			return nil
+		},
+	}
+}
+
 func warmPoolCommand(dir *string) *cobra.Command {
 	return &cobra.Command{
 		Use:   "warm-pool [on|off] --data DIR",
@@ -111,10 +128,7 @@ func warmPoolCommand(dir *string) *cobra.Command {
 			if wanted != "" && wanted != "on" && wanted != "off" {
 				return fmt.Errorf("the warm pool is either on or off, not %q", args[0])
 			}
-			if !server.HasData(*dir) {
-				return errNoData(*dir)
-			}
-			data, err := server.OpenData(cmd.Context(), *dir)
+			data, err := openOperatorData(cmd, *dir)
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -23,6 +24,9 @@ func shareCommand() *cobra.Command {
 			shared, err := profile.NewFolder(args[0], name, write, broad)
 			if err != nil {
 				return err
+			}
+			if name == "" {
+				shared.Name = cmp.Or(profile.SharedAs(home, server, shared.Path), shared.Name)
 			}
 			applied, err := control.Apply(cmd.Context(), home, profile.Change{Server: server, Share: &shared})
 			if err != nil {

@@ -26,6 +26,14 @@ func statusCommand() *cobra.Command {
 				return err
 			}
 			saved, damaged := profile.Load(home)
+			if _, upRuns := runningUp(); upRuns && !status.Running && damaged == nil && len(saved.Servers) == 0 {
+				cmd.PrintErrln(`"agentteam up" is running, with a daemon of its own.`)
+				if status, err = control.Ask(cmd.Context(), upDirIn(home).path("daemon")); err != nil {
+					return err
+				}
+			} else if upRuns {
+				cmd.PrintErrln(`"agentteam up" is running, with a daemon of its own that is not shown here.`)
+			}
 			if !status.Running {
 				if damaged != nil {
 					return damaged

@@ -27,12 +27,10 @@ func rmCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, err := connect(cmd)
-			for i := 0; i < len(args) && err == nil; i++ {
-				if err = remove(cmd, c, args[i], unshare); err != nil && len(args) > 1 {
-					err = fmt.Errorf("%s: %w", args[i], err)
-				}
+			if err != nil {
+				return err
 			}
-			return err
+			return forEach(args, func(arg string) error { return remove(cmd, c, arg, unshare) })
 		},
 	}
 	cmd.Flags().BoolVar(&unshare, "unshare", false, "give up a whole folder: a shared one's files stay as they are, and an agent's own is deleted")

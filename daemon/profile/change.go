@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 )
 
@@ -87,12 +89,34 @@ func (p *Profile) join(server Server) (string, error) {
 	return server.Name, nil
 }
 
+// SharedAs returns the name that dir has on a server, if any. Sharing it again under
+// another would leave the first share with the access that it had.
+func SharedAs(home, server, dir string) string {
+	p, err := Load(home)
+	if err != nil {
+		return "" // The change that follows reports it.
+	}
+	if s, err := p.Server(server); err == nil {
+		if i := slices.IndexFunc(s.Folders, func(f Folder) bool { return sameDir(f.Path, dir) }); i >= 0 {
+			return s.Folders[i].Name
+		}
+	}
+	return ""
+}
+
+func sameDir(a, b string) bool {
+	a, b = filepath.Clean(expand(a)), filepath.Clean(expand(b))
+	one, _ := os.Stat(a)
+	other, _ := os.Stat(b)
+	return a == b || os.SameFile(one, other)
+}
+
 func (s *Server) share(f Folder) error {
 	i := slices.IndexFunc(s.Folders, f.namesake)
 	switch {
 	case i < 0:
 		s.Folders = append(s.Folders, f)
-	case expand(s.Folders[i].Path) == expand(f.Path):
+	case sameDir(s.Folders[i].Path, f.Path):
 		s.Folders[i].Write = f.Write
 	default:
 		return fmt.Errorf(`the name %q is taken by %s: choose another with --name, or run "agentteam unshare %[1]s" first`, s.Folders[i].Name, s.Folders[i].Path)
@@ -102,7 +126,9 @@ func (s *Server) share(f Folder) error {
 
 func (s *Server) unshare(which string) error {
 	before := len(s.Folders)
-	s.Folders = slices.DeleteFunc(s.Folders, func(f Folder) bool { return f.namesake(Folder{Name: which}) || expand(f.Path) == which })
+	s.Folders = slices.DeleteFunc(s.Folders, func(f Folder) bool {
+		return f.namesake(Folder{Name: which}) || filepath.IsAbs(which) && sameDir(f.Path, which)
+	})
 	if len(s.Folders) == before {
 		return fmt.Errorf(`%q is not shared with %s: "agentteam status" lists what is`, which, s.Name)
 	}

@@ -96,6 +96,24 @@ func TestRefusedNameLeavesTheInviteGood(t *testing.T) {
 	f.wantEnrol(invite, "desk.2", "")
 }
 
+func TestRevokedMachineLosesItsKeyAndOnlyThenItsName(t *testing.T) {
+	f, ctx := setUp(t), t.Context()
+	old := must(f.Enrol(ctx, f.invite(f.admin), "laptop"))
+	if err := f.store.Revoke(ctx, old.Machine.ID); err != nil {
+		t.Fatal(err)
+	}
+	for _, key := range []string{old.Key, old.Machine.ID} {
+		if _, err := f.MachineByKey(ctx, key); err == nil {
+			t.Errorf("%.4s still opens the machine", key)
+		}
+	}
+	again := must(f.Enrol(ctx, f.invite(f.admin), "LAPTOP"))
+	if must(f.MachineByKey(ctx, again.Key)).ID != old.Machine.ID || again.Machine != old.Machine {
+		t.Errorf("%v came back as %v", old.Machine, again.Machine)
+	}
+	f.wantEnrol(f.invite(f.admin), "laptop", api.CodeNameTaken)
+}
+
 func TestSecretsOpenOnlyTheirOwnDoor(t *testing.T) {
 	f, ctx := setUp(t), t.Context()
 	token, invite := must(f.IssueToken(ctx, f.admin, store.PersonalToken)), f.invite(f.admin)

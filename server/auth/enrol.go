@@ -67,7 +67,7 @@ func explainEnrol(err error, name string) error {
 	case errors.Is(err, store.ErrInviteExpired):
 		return remote.Errorf(api.CodeInviteExpired, "That join string has expired. "+askAgain)
 	case errors.Is(err, store.ErrNameTaken):
-		return remote.Errorf(api.CodeNameTaken, "The workspace already has a machine named %q. Choose another name; the join string is still good.", name)
+		return remote.Errorf(api.CodeNameTaken, `The workspace already has a machine named %q. Choose another name or, if this computer takes its place, first run "agentteam server revoke %[1]s" on the server. The join string is still good.`, name)
 	}
 	return err
 }

@@ -19,6 +19,7 @@ func (s *service) addEnrolment() {
 	}, func(ctx context.Context, in *struct{ Body api.EnrolRequest }) (api.Enrolment, error) {
 		enrolment, err := s.Auth.Enrol(ctx, in.Body.Token, in.Body.Name)
 		if err == nil {
+			s.Hub.Drop(enrolment.Machine.ID) // The computer that had this name may still be connected.
 			s.Logger.Info("a machine joined", "name", enrolment.Machine.Name, "machine", enrolment.Machine.ID, "owner", enrolment.Owner.Name)
 		}
 		return enrolment, err

@@ -23,7 +23,7 @@ func (h *Hub) keepInStep(ctx context.Context) {
 		case <-ctx.Done(): // one last step saves who came since the one before
 		}
 		step := context.WithoutCancel(ctx)
-		err := errors.Join(h.saveOnline(step), h.followWarmSwitch(step))
+		err := errors.Join(h.saveOnline(step), h.dropRevoked(step), h.followWarmSwitch(step))
 		if err != nil && !failing {
 			h.config.Logger.Error("the database is failing", "error", err)
 		}
@@ -60,6 +60,19 @@ func (h *Hub) saveOnline(ctx context.Context) error {
 	}
 	return err
 }
+
+// dropRevoked follows a command beside the server.
+func (h *Hub) dropRevoked(ctx context.Context) error {
+	machines, err := h.config.Store.RevokedOnline(ctx)
+	for _, machine := range machines {
+		h.Drop(machine.ID)
+		h.changed(session.Peer{Machine: machine.ID}) // It may have had no link since a restart.
+	}
+	return err
+}
+
+// Drop ends the links of a machine whose key has ended.
+func (h *Hub) Drop(machineID string) { h.sessions.Disconnect(machineID, session.ErrUnknownKey) }
 
 // expectReturns makes a request that comes right after a restart wait for its
 // machine, which is about to redial, instead of finding it offline.

@@ -21,7 +21,8 @@ func (s *Store) AddInvite(ctx context.Context, hash, workspaceID, userID string,
 	return err
 }
 
-// Enrol spends an invite on a new machine. If it fails, the invite is as it was.
+// Enrol spends an invite on a new machine, or on its owner's revoked one of that name.
+// If it fails, the invite is as it was.
 func (s *Store) Enrol(ctx context.Context, inviteHash, name, keyHash string) (Machine, error) {
 	// Anyone may try an invite, so a bad one is turned away without the write lock.
 	var expires int64
@@ -44,8 +45,9 @@ func (s *Store) Enrol(ctx context.Context, inviteHash, name, keyHash string) (Ma
 		} else if err != nil {
 			return err
 		}
-		err = tx.QueryRowContext(ctx, insertMachine+`ON CONFLICT DO NOTHING RETURNING id`,
-			m.ID, m.WorkspaceID, m.OwnerID, m.Name, keyHash, now()).Scan(&m.ID)
+		err = tx.QueryRowContext(ctx, insertMachine+`ON CONFLICT (workspace_id, lower(name)) DO UPDATE SET key_hash = excluded.key_hash
+			WHERE machines.owner_id = excluded.owner_id AND `+revoked+` RETURNING id, name`,
+			m.ID, m.WorkspaceID, m.OwnerID, m.Name, keyHash, now()).Scan(&m.ID, &m.Name)
 		if errors.Is(err, sql.ErrNoRows) {
 			return ErrNameTaken
 		}

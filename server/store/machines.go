@@ -62,3 +62,24 @@ func (s *Store) PutMachine(ctx context.Context, workspaceID, ownerID, name, keyH
 		NewID("m"), workspaceID, ownerID, name, keyHash, now())
 	return err
 }
+
+// revoked marks a machine without a key. Its ID is unique, as the column needs, and
+// is the hash of nothing.
+const revoked = `machines.key_hash = machines.id`
+
+// Revoke ends a machine's key and its agents' tokens. Its name and its agents wait for
+// [Store.Enrol] to give them to another computer of the same owner.
+func (s *Store) Revoke(ctx context.Context, machineID string) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `UPDATE machines SET key_hash = id WHERE id = $1`, machineID)
+		if err == nil {
+			_, err = tx.ExecContext(ctx, `UPDATE agents SET token_hash = NULL WHERE machine_id = $1`, machineID)
+		}
+		return err
+	})
+}
+
+// RevokedOnline lists the machines that are recorded as online, but have no key.
+func (s *Store) RevokedOnline(ctx context.Context) ([]Machine, error) {
+	return s.machines(ctx, `WHERE online AND `+revoked)
+}
