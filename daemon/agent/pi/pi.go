@@ -66,6 +66,9 @@ func (Driver) Open(ctx context.Context, host *agent.Host) (agent.Session, error)
 	// Pi exits if an extension fails to load, so it never runs without ours.
 	var state struct{ SessionFile string }
 	err = s.call(ctx, object{"type": "get_state"}, &state)
+	if err != nil && strings.Contains(err.Error(), "--list-models to see") {
+		return nil, agent.Failf(api.CodeRuntimeConfig, `pi does not know the model %q: choose one that "pi --list-models" shows on the machine`, host.Model)
+	}
 	s.file = state.SessionFile
 	return s, err
 }

@@ -3,6 +3,7 @@
 package runtimetest
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/daemon/agent"
 	"github.com/agentteam/agentteam/daemon/agent/modeltest"
 )
 
@@ -124,4 +126,13 @@ func TestLongOutputNeedsNoPermissionOfItsOwn(t *testing.T) {
 			r.Errorf("it asked %d times", len(p.requests))
 		}
 	}, "kimi")
+}
+
+func TestUnknownModelIsNamed(t *testing.T) {
+	each(t, func(r *rig) {
+		r.launch.Model = "nonesuch"
+		if failure, ok := errors.AsType[*agent.Failure](r.tryStart()); !ok || failure.Code != api.CodeRuntimeConfig || !strings.Contains(failure.Detail, "nonesuch") {
+			r.Errorf("the start ended as %+v", failure)
+		}
+	}, "kimi", "opencode", "pi")
 }
