@@ -19,25 +19,25 @@ func (w *walk) excuse(n *node, err error) error {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, errTooLarge):
 		w.skipped.Add(1)
-		w.note(leftOut, n.path)
+		w.note(leftOut, n.path())
 	default:
 		return err
 	}
 	return nil
 }
 
-func (w *walk) readFile(file *node, info fs.FileInfo) (err error) {
+func (w *walk) readFile(file *node, info fs.FileInfo, cached records) (err error) {
 	if info.Size() > maxFileSize {
 		return errTooLarge
 	}
-	key, known := fileKey(file.path, info), false
-	if file.id, known = w.cache.old[key]; !known {
-		if file.id, err = w.storeContent(file.path, info); err != nil {
+	key, known := fileKey(info), false
+	if file.id, known = cached.find(key); !known {
+		if file.id, err = w.storeContent(file.path(), info); err != nil {
 			return err
 		}
 	}
 	if known || folder.SettledBy(info, w.began) {
-		w.cache.remember(key, file.id)
+		file.key = key
 	}
 	w.files.Add(1)
 	switch {
@@ -49,7 +49,7 @@ func (w *walk) readFile(file *node, info fs.FileInfo) (err error) {
 	default:
 		file.mode = modeFile
 	}
-	w.notePermissions(file.path, file.mode, info)
+	w.notePermissions(file, file.mode, info)
 	return nil
 }
 
@@ -82,9 +82,9 @@ func (w *walk) storeContent(path string, listed fs.FileInfo) (objectID, error) {
 	return w.pack.addBytes(kindBlob, content[:n])
 }
 
-func (w *walk) notePermissions(path, mode string, info fs.FileInfo) {
+func (w *walk) notePermissions(n *node, mode string, info fs.FileInfo) {
 	if bits := info.Mode() & permissionBits; bits != usualPermissions(mode) {
-		w.note(fmt.Sprintf("%o", uint32(bits)), path)
+		w.note(fmt.Sprintf("%o", uint32(bits)), n.path())
 	}
 }
 

@@ -21,11 +21,19 @@ func (w *walk) loadTracked(ctx context.Context) error {
 		return errTooMany
 	}
 	above := func(p string) string { return p[:strings.LastIndexByte(strings.TrimSuffix(p, "/"), '/')+1] }
-	for _, file := range files {
-		dir := above(file)
+	for len(files) > 0 {
+		// Files of one directory mostly come in a row, and then share the list's memory.
+		dir, count := above(files[0]), 0
+		for ; count < len(files) && above(files[count]) == dir; count++ {
+			files[count] = files[count][len(dir):]
+		}
 		names, known := w.tracked[dir]
-		w.tracked[dir] = append(names, file[len(dir):])
-		for !known && dir != "" {
+		if names == nil {
+			w.tracked[dir] = files[:count:count]
+		} else {
+			w.tracked[dir] = append(names, files[:count]...)
+		}
+		for files = files[count:]; !known && dir != ""; {
 			dir = above(dir)
 			names, known = w.tracked[dir]
 			w.tracked[dir] = names
@@ -38,12 +46,12 @@ func (w *walk) loadTracked(ctx context.Context) error {
 func (w *walk) unignored(ctx context.Context) (kept []*node, err error) {
 	paths := make([]string, len(w.untracked))
 	for i, n := range w.untracked {
-		paths[i] = n.path
+		paths[i] = n.path()
 	}
 	ignored, err := w.worktree.Ignored(ctx, paths)
-	for _, n := range w.untracked {
-		if ignored[n.path] {
-			w.note(leftOut, n.path)
+	for i, n := range w.untracked {
+		if ignored[paths[i]] {
+			w.note(leftOut, paths[i])
 		} else {
 			kept = append(kept, n)
 		}

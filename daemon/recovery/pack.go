@@ -69,13 +69,18 @@ func (p *pack) discard() {
 }
 
 func (p *pack) addBytes(k kind, content []byte) (objectID, error) {
+	h := newHash(k, int64(len(content)))
+	h.Write(content)
+	if id := objectID(h.Sum(nil)); p.stored(id) {
+		return id, nil
+	}
 	return p.add(k, bytes.NewReader(content), int64(len(content)))
 }
 
 // errUnsteady is content that changed as it was read. The pack is useless after it.
 var errUnsteady = errors.New("a file changed while it was being saved")
 
-// add reads content twice if it is new: most of what we hash is stored already.
+// add reads content twice, as the pack must hold no object twice.
 func (p *pack) add(k kind, content io.ReaderAt, size int64) (objectID, error) {
 	pass := func(w io.Writer) (objectID, error) {
 		h := newHash(k, size)
@@ -86,7 +91,7 @@ func (p *pack) add(k kind, content io.ReaderAt, size int64) (objectID, error) {
 		return objectID(h.Sum(nil)), err
 	}
 	id, err := pass(io.Discard)
-	if err != nil || p.stored(id) {
+	if err != nil {
 		return id, err
 	}
 	p.mu.Lock()

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/session/remote"
 )
@@ -102,37 +104,48 @@ func (s *Store) Save(ctx context.Context, label string) (Point, error) {
 }
 
 func (s *Store) save(ctx context.Context, label string) (Point, error) {
-	began := time.Now()
-	state, err := s.Worktree.State(ctx)
-	if err != nil {
-		return Point{}, err
-	}
 	p := Point{created: time.Now()}
-	p.Created, p.Label, p.Branch, p.Head = p.created.UTC().Format(time.RFC3339Nano), label, state.Branch, state.Head
-	shot, err := s.snapshot(ctx, func(shot snapshot) []byte {
-		p.Files, p.Skipped, p.witness = shot.files, shot.skipped, shot.witness
-		p.witness.seeRepository(s.Worktree.GitDir(), began)
-		message, _ := json.Marshal(p.Point) // Strings and numbers cannot fail.
-		return message
+	p.Created, p.Label = p.created.UTC().Format(time.RFC3339Nano), label
+	var head errgroup.Group
+	head.Go(func() error {
+		state, err := s.Worktree.State(ctx)
+		p.Branch, p.Head = state.Branch, state.Head
+		return err
 	})
+	shot, err := s.snapshot(ctx, func(shot snapshot) ([]byte, error) {
+		if err := head.Wait(); err != nil {
+			return nil, err
+		}
+		p.Files, p.Skipped, p.witness = shot.files, shot.skipped, shot.witness
+		p.witness.seeRepository(s.Worktree.GitDir(), p.created)
+		return json.Marshal(p.Point)
+	})
+	_ = head.Wait() // Its error has been seen, or the snapshot failed first.
 	p.revision = shot.commit.String()
-	p.ID = p.revision[:idLength]
+	if p.ID = p.revision[:idLength]; err == nil {
+		s.saved = p.revision
+	}
 	return p, err
 }
 
 // prune applies the rule. What fails here costs only space, until the next try.
 func (s *Store) prune(ctx context.Context, now time.Time) {
+	defer s.tidy(ctx)
+	// The refs' own times spare most saves the reading of each point.
+	refs, _ := os.ReadDir(filepath.Join(s.dir, pointRefs))
+	if len(refs) <= keptAlways || len(refs) <= keptAtMost && !slices.ContainsFunc(refs, func(ref os.DirEntry) bool {
+		info, err := ref.Info()
+		return err == nil && now.Sub(info.ModTime()) > keptFor
+	}) {
+		return
+	}
 	points, _ := s.Points(ctx)
-	var updates strings.Builder
+	// The cache relies on the last point, also if the clock has been set back.
 	for rank, p := range points {
-		if rank >= keptAtMost || rank >= keptAlways && now.Sub(p.created) > keptFor {
-			fmt.Fprintf(&updates, "delete %s%s\n", pointRefs, p.revision)
+		if p.revision != s.saved && (rank >= keptAtMost || rank >= keptAlways && now.Sub(p.created) > keptFor) {
+			_ = os.Remove(filepath.Join(s.dir, pointRefs, p.revision))
 		}
 	}
-	if updates.Len() > 0 {
-		_ = s.updateRefs(ctx, updates.String())
-	}
-	s.tidy(ctx)
 }
 
 // tidy merges small packs when there are many. Once a day at most it rewrites

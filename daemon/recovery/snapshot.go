@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -27,7 +28,7 @@ type snapshot struct {
 
 // snapshot needs the store's turn. If describe is set, it gives the message of a
 // commit, which becomes a point.
-func (s *Store) snapshot(ctx context.Context, describe func(snapshot) []byte) (snapshot, error) {
+func (s *Store) snapshot(ctx context.Context, describe func(snapshot) ([]byte, error)) (snapshot, error) {
 	for range 3 {
 		if shot, err := s.trySnapshot(ctx, describe); !errors.Is(err, errUnsteady) {
 			return shot, err
@@ -36,7 +37,7 @@ func (s *Store) snapshot(ctx context.Context, describe func(snapshot) []byte) (s
 	return snapshot{}, remote.Errorf(remote.CodeChanged, "A large file keeps changing while the folder is being saved. Try again when it rests, or name it in a .gitignore.")
 }
 
-func (s *Store) trySnapshot(ctx context.Context, describe func(snapshot) []byte) (shot snapshot, err error) {
+func (s *Store) trySnapshot(ctx context.Context, describe func(snapshot) ([]byte, error)) (shot snapshot, err error) {
 	shot.witness = &witness{dir: s.Folder.Dir}
 	w := &walk{began: time.Now(), worktree: s.Worktree, witness: shot.witness, gitDir: s.Worktree.GitDirPath()}
 	loaded := make(chan *cache, 1)
@@ -61,14 +62,18 @@ func (s *Store) trySnapshot(ctx context.Context, describe func(snapshot) []byte)
 		return shot, err
 	}
 	shot.files, shot.skipped = int(w.files.Load()), int(w.skipped.Load())
-	updates := fmt.Sprintf("update %s %s\n", lastRef, shot.tree)
+	ref, tip := lastRef, shot.tree
 	if describe != nil {
-		// The nanoseconds keep two points of one state apart.
-		who := fmt.Sprintf("AgentTeam <%d> %d +0000", w.began.UnixNano(), w.began.Unix())
-		if shot.commit, err = w.pack.addBytes(kindCommit, fmt.Appendf(nil, "tree %s\nauthor %s\ncommitter %[2]s\n\n%s\n", shot.tree, who, describe(shot))); err != nil {
+		message, err := describe(shot)
+		if err != nil {
 			return shot, err
 		}
-		updates += fmt.Sprintf("create %s%s %[2]s\n", pointRefs, shot.commit)
+		// The nanoseconds keep two points of one state apart.
+		who := fmt.Sprintf("AgentTeam <%d> %d +0000", w.began.UnixNano(), w.began.Unix())
+		if shot.commit, err = w.pack.addBytes(kindCommit, fmt.Appendf(nil, "tree %s\nauthor %s\ncommitter %[2]s\n\n%s\n", shot.tree, who, message)); err != nil {
+			return shot, err
+		}
+		ref, tip = pointRefs+shot.commit.String(), shot.commit
 	}
 	if err := w.pack.commit(ctx, s); err != nil {
 		return shot, err
@@ -77,20 +82,24 @@ func (s *Store) trySnapshot(ctx context.Context, describe func(snapshot) []byte)
 		return shot, err
 	}
 	// The old cache must not outlive the ref that keeps its objects.
-	if err := errors.Join(os.RemoveAll(s.dir+"/cache"), s.updateRefs(ctx, updates)); err != nil {
+	if err := errors.Join(os.RemoveAll(s.dir+cacheFile), os.RemoveAll(filepath.Join(s.dir, lastRef))); err != nil {
+		return shot, err
+	}
+	if err := s.setRef(ref, tip); err != nil {
 		return shot, err
 	}
 	_ = w.cache.save(s.dir) // Without it the next snapshot is only slower.
 	return shot, nil
 }
 
-// updateRefs is never cancelled, so that a caller who is told of a failure has no point.
-func (s *Store) updateRefs(ctx context.Context, updates string) error {
-	for _, lock := range []string{lastRef, "packed-refs"} {
-		_ = os.Remove(s.dir + "/" + lock + ".lock") // We have the turn, so only a crash left it.
+// setRef writes the ref's file as git would. Nothing packs the store's refs, and
+// whoever writes one has the store's turn.
+func (s *Store) setRef(name string, id objectID) error {
+	file := filepath.Join(s.dir, name)
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
 	}
-	_, err := s.git.Output(context.WithoutCancel(ctx), strings.NewReader(updates), "update-ref", "--stdin")
-	return err
+	return profile.WriteFile(file, []byte(id.String()+"\n"))
 }
 
 // seal stores the directories and the notes, and returns the tree of both.
@@ -118,14 +127,16 @@ func (w *walk) storeTree(dir *node) (err error) {
 			}
 		}
 		content = append(append(content, child.mode...), ' ')
-		content = append(append(append(content, path.Base(child.path)...), 0), child.id[:]...)
+		content = append(append(append(content, child.name()...), 0), child.id[:]...)
 	}
-	dir.id, err = w.store(kindTree, content)
+	dir.id, err = w.pack.addBytes(kindTree, content)
+	w.cache.remember(dir)
 	return err
 }
 
+// store is for what is neither a file nor a directory.
 func (w *walk) store(k kind, content []byte) (objectID, error) {
 	id, err := w.pack.addBytes(k, content)
-	w.cache.remember(ownKey(id), id)
+	w.cache.remember(&node{order: "/", id: id})
 	return id, err
 }

@@ -41,6 +41,8 @@ type Store struct {
 	git git.Runner
 	// turn is held while objects are added or dropped.
 	turn chan struct{}
+	// saved is the revision of the last point that this request made.
+	saved string
 }
 
 // Open looks at a folder. It writes nothing and needs no closing.

@@ -24,16 +24,22 @@ var errGitDirectory = remote.Errorf(remote.CodeBadRequest, "The folder is a git 
 
 // node is a file or a directory that a walk met.
 type node struct {
-	path string
+	// prefix is the way to its directory: empty, or ending in a slash.
+	prefix string
 	// order is the name as git sorts it: a directory's ends in a slash.
 	order string
 	// mode is git's. It stays empty for what is left out.
 	mode     string
 	id       objectID
 	children []*node
+	// key is set for a file that cannot change without a new [fileKey].
+	key uint64
 	// info is kept only while the node waits for the ignore rules.
 	info fs.FileInfo
 }
+
+func (n *node) name() string { return strings.TrimSuffix(n.order, "/") }
+func (n *node) path() string { return n.prefix + n.name() }
 
 // walk reads a folder, and stores the files that the cache does not know.
 type walk struct {
@@ -68,7 +74,7 @@ func (w *walk) run(ctx context.Context) (*node, error) {
 				if n.info == nil || n.info.IsDir() {
 					return w.descend(groupCtx, group, n)
 				}
-				return cmp.Or(groupCtx.Err(), w.excuse(n, w.readFile(n, n.info)))
+				return cmp.Or(groupCtx.Err(), w.excuse(n, w.readFile(n, n.info, w.cache.in(n.prefix))))
 			})
 			if groupCtx.Err() != nil {
 				break
@@ -93,7 +99,7 @@ func (w *walk) postpone(n *node, info fs.FileInfo) {
 
 func (w *walk) descend(ctx context.Context, group *errgroup.Group, dir *node) error {
 	if err := w.readDirectory(ctx, dir); err != nil {
-		if dir.path == "" {
+		if dir.order == "" {
 			return err
 		}
 		return w.excuse(dir, err)
@@ -113,8 +119,8 @@ func (w *walk) descend(ctx context.Context, group *errgroup.Group, dir *node) er
 }
 
 func (w *walk) readDirectory(ctx context.Context, dir *node) error {
-	prefix := strings.TrimPrefix(dir.path+"/", "/")
-	handle, err := w.root.OpenFile(cmp.Or(dir.path, "."), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	prefix, path := dir.prefix+dir.order, dir.path()
+	handle, err := w.root.OpenFile(cmp.Or(path, "."), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}
@@ -131,39 +137,39 @@ func (w *walk) readDirectory(ctx context.Context, dir *node) error {
 	has := func(name string) bool {
 		return slices.ContainsFunc(infos, func(info fs.FileInfo) bool { return info.Name() == name })
 	}
-	tracked := w.tracked[prefix]
+	tracked, known := w.tracked[prefix], w.cache.in(prefix)
 	// A git directory can have any name. One that is itself tracked is a test's data.
-	gitDir := dir.path == w.gitDir || has("HEAD") && has("objects") && has("refs") && !slices.Contains(tracked, "HEAD")
+	gitDir := path == w.gitDir || has("HEAD") && has("objects") && has("refs") && !slices.Contains(tracked, "HEAD")
 	switch {
-	case dir.path == "" && gitDir:
+	case path == "" && gitDir:
 		return errGitDirectory
-	case dir.path == "":
+	case path == "":
 	case gitDir || has(".git") || has(endpoint.PrivateMarker):
-		w.note(leftOut, dir.path)
+		w.note(leftOut, path)
 		return nil
 	default:
-		w.notePermissions(dir.path, modeDirectory, own)
+		w.notePermissions(dir, modeDirectory, own)
 	}
 	nodes := make([]node, len(infos))
 	dir.mode, dir.children = modeDirectory, make([]*node, 0, len(infos))
 	for i, info := range infos {
 		child := &nodes[i]
-		child.path, child.order = prefix+info.Name(), info.Name()
+		child.prefix, child.order = prefix, info.Name()
 		_, isTracked := slices.BinarySearch(tracked, info.Name())
 		if info.IsDir() {
 			child.order += "/"
-			_, isTracked = w.tracked[child.path+"/"]
+			_, isTracked = w.tracked[prefix+child.order]
 		}
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case strings.EqualFold(info.Name(), ".git"), info.Mode().Type()&^(fs.ModeSymlink|fs.ModeDir) != 0:
-			w.note(leftOut, child.path)
+			w.note(leftOut, child.path())
 			continue
 		case !isTracked:
 			w.postpone(child, info)
 		case !info.IsDir():
-			if err := w.excuse(child, w.readFile(child, info)); err != nil {
+			if err := w.excuse(child, w.readFile(child, info, known)); err != nil {
 				return err
 			}
 		}

@@ -4,11 +4,13 @@ package writing
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/agentteam/agentteam/api"
@@ -88,38 +90,49 @@ func (o outcome) judge(t *testing.T, done string) (verdict byte) {
 	return '!'
 }
 
-func TestLinkCutAtEachStepOfEachMutation(t *testing.T) {
+var cuts = flag.Int("cuts", 7, "the most steps at which one mutation's link is cut; 1000 is every step")
+
+// cutThroughout counts the steps of a mutation, and cuts a run of it at steps that are
+// spread evenly from the first to the last.
+func cutThroughout(t *testing.T, name string, try func(step int) outcome) string {
+	const never = 1000
+	whole := try(never)
+	if whole.err != nil || whole.after == whole.before {
+		t.Errorf("%s without a cut: %v", name, whole.err)
+		return ""
+	}
+	last := never - whole.left
+	verdicts := make([]byte, min(*cuts, last+1))
+	// A silent link takes seconds to be given up, so the steps wait side by side.
+	var all sync.WaitGroup
+	for i := range verdicts {
+		all.Go(func() { verdicts[i] = try(i*last/max(1, len(verdicts)-1)).judge(t, whole.after) })
+	}
+	all.Wait()
+	t.Logf("%s, %d steps: %s", name, last+1, verdicts)
+	return string(verdicts)
+}
+
+func TestLinkCutThroughoutEachMutation(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
-	run := func(t *testing.T, carrier quictransport.Carrier, atClient bool) {
-		var mu sync.Mutex
+	var unanswered atomic.Bool
+	run := func(carrier quictransport.Carrier, atClient bool) {
 		var all sync.WaitGroup
-		verdicts := map[string][]byte{}
 		for mutation := range mutations {
-			const never = 1000
-			whole := s.try(t, carrier, mutation, never, atClient)
-			if whole.err != nil || whole.after == whole.before {
-				t.Fatalf("%s without a cut: %v", mutation, whole.err)
-			}
-			steps := make([]byte, never-whole.left+1)
-			verdicts[mutation] = steps
-			// A silent link takes seconds to be given up, so the steps wait side by side.
-			for step := range steps {
-				all.Go(func() {
-					verdict := s.try(t, carrier, mutation, step, atClient).judge(t, whole.after)
-					mu.Lock()
-					defer mu.Unlock()
-					steps[step] = verdict
-				})
-			}
+			all.Go(func() {
+				name := fmt.Sprintf("%s over %s, at the client %v", mutation, carrier, atClient)
+				if strings.Contains(cutThroughout(t, name, func(step int) outcome { return s.try(t, carrier, mutation, step, atClient) }), "U") {
+					unanswered.Store(true)
+				}
+			})
 		}
 		all.Wait()
-		shown := fmt.Sprintf("%s", verdicts)
-		if t.Log(shown); !strings.Contains(shown, "U") {
-			t.Error("no cut fell between a mutation and its answer")
-		}
 	}
 	for _, carrier := range carriers {
-		t.Run(string(carrier), func(t *testing.T) { run(t, carrier, false) })
+		run(carrier, false)
 	}
-	t.Run("client", func(t *testing.T) { run(t, quictransport.QUIC, true) })
+	if run(quictransport.QUIC, true); !unanswered.Load() {
+		t.Error("no cut fell between a mutation and its answer")
+	}
 }

@@ -86,22 +86,16 @@ func (s *site) tryWithPoints(t *testing.T, carrier quictransport.Carrier, restor
 	return o
 }
 
-func TestLinkCutAtEachStepOfSavingAndRestoringAPoint(t *testing.T) {
+func TestLinkCutThroughoutSavingAndRestoringAPoint(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
+	var all sync.WaitGroup
 	for _, carrier := range carriers {
 		for _, restore := range []bool{false, true} {
-			const never = 1000
-			whole := s.tryWithPoints(t, carrier, restore, never)
-			if whole.err != nil || whole.after == whole.before {
-				t.Fatalf("without a cut: %v", whole.err)
-			}
-			verdicts := make([]byte, never-whole.left+1)
-			var all sync.WaitGroup
-			for step := range verdicts {
-				all.Go(func() { verdicts[step] = s.tryWithPoints(t, carrier, restore, step).judge(t, whole.after) })
-			}
-			all.Wait()
-			t.Logf("%s, restore %v: %s", carrier, restore, verdicts)
+			all.Go(func() {
+				cutThroughout(t, fmt.Sprintf("%s, restore %v", carrier, restore), func(step int) outcome { return s.tryWithPoints(t, carrier, restore, step) })
+			})
 		}
 	}
+	all.Wait()
 }
