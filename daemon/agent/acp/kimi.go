@@ -109,7 +109,8 @@ func (s *kimiSession) Turn(ctx context.Context, prompt string) error {
 	s.countUsage()
 	s.logged = false
 	err := s.session.Turn(ctx, prompt)
-	// The log lags behind the answer. A slash command is no turn, and never gets there.
+	// The log lags behind the answer. A slash command or a prompt that was not taken
+	// never gets there.
 	limit, cancel := context.WithTimeout(s.host.Context(), 2*time.Second)
 	defer cancel()
 	for s.countUsage(); !s.logged && limit.Err() == nil; s.countUsage() {

@@ -83,8 +83,7 @@ func (s *session) Turn(ctx context.Context, prompt string) error {
 	ended := make(chan struct{})
 	var canceller sync.WaitGroup
 	canceller.Go(func() { s.cancel(ctx, ended) })
-	var answer sdk.PromptResponse
-	err := s.call(context.WithoutCancel(ctx), sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: sdk.SessionId(s.id), Prompt: blocks}, &answer)
+	answer, err := s.prompt(ctx, blocks)
 	close(ended)
 	canceller.Wait()
 	if err != nil {
@@ -103,6 +102,23 @@ func (s *session) Turn(ctx context.Context, prompt string) error {
 	}
 	s.instructions = ""
 	return nil
+}
+
+// prompt waits its turn. Kimi refuses a prompt, unread, while it winds down a cancelled
+// turn or runs one of its own, as when a background command has ended.
+func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (answer sdk.PromptResponse, err error) {
+	request := sdk.PromptRequest{SessionId: sdk.SessionId(s.id), Prompt: blocks}
+	for began := time.Now(); ctx.Err() == nil; {
+		err = s.call(context.WithoutCancel(ctx), sdk.AgentMethodSessionPrompt, request, &answer)
+		if !refused(err) || !strings.Contains(err.Error(), `"turn.agent_busy"`) {
+			return answer, err
+		}
+		if time.Since(began) > time.Minute {
+			return answer, agent.Failf(api.CodeRuntimeSilent, "%s stayed busy with work of its own and was stopped: send the message again", s.host.Runtime)
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return answer, ctx.Err()
 }
 
 // inTurn tells a person's denial from that of a turn which ended first.
