@@ -19,6 +19,8 @@ type Actor struct {
 	Workspace string
 	// Person is the ID of the actor, or of the agent's owner.
 	Person string
+	// Service is set if a program acts for the person, with a service token.
+	Service bool
 }
 
 // Actor places a caller in a workspace that they belong to.
@@ -32,7 +34,7 @@ func (a *Authority) Actor(ctx context.Context, caller Caller, workspaceRef strin
 	}
 	user := caller.User
 	workspace, err := a.Workspace(ctx, user, workspaceRef)
-	return Actor{Member: api.Member{Kind: api.MemberPerson, ID: user.ID, Name: user.Name}, Workspace: workspace.ID, Person: user.ID}, err
+	return Actor{Member: api.Member{Kind: api.MemberPerson, ID: user.ID, Name: user.Name}, Workspace: workspace.ID, Person: user.ID, Service: caller.Service}, err
 }
 
 // IssueAgentToken makes an agent's token, and ends the one that it had.

@@ -8,6 +8,7 @@ import (
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/client"
 	"github.com/agentteam/agentteam/api/command"
+	"github.com/agentteam/agentteam/server/store"
 )
 
 func TestAnAgentsTokenReachesOnlyItsConversations(t *testing.T) {
@@ -89,4 +90,39 @@ func TestAnAgentIsItsOwnersAloneEvenInAChannel(t *testing.T) {
 	wantCode(t, api.CodeNotFound, errOf(ann.Message(r.ctx, asked.ID)))
 	must(r.ArchiveChannel(r.ctx, "team"))
 	wantCode(t, api.CodeArchived, errOf(r.Send(r.ctx, "team", api.NewMessage{Text: "x"}, "")))
+}
+
+func TestAServiceTokenGrantsNothing(t *testing.T) {
+	r := start(t)
+	m := r.laptop()
+	program := r.as(must(r.auth.IssueToken(r.ctx, r.admin, store.ServiceToken)))
+	must(program.CreateAgent(r.ctx, api.NewAgent{Name: "fixer", Machine: "laptop", Runtime: "claude"}))
+	must(program.Send(r.ctx, "fixer", api.NewMessage{Text: "go"}, ""))
+	m.report(m.take().Turn, started, asks(api.AgentRequest{ID: "q", Kind: api.RequestPermission}))
+	approval := must(program.Approvals(r.ctx, ""))[0].ID
+	wantCode(t, api.CodeForbidden,
+		errOf(program.Decide(r.ctx, approval, api.Decision{Verdict: api.AllowOnce})), errOf(program.Decide(r.ctx, approval, api.Decision{Verdict: api.AllowSession})),
+		errOf(program.ChangeAgent(r.ctx, "fixer", api.AgentChange{Mode: new(api.ModeAcceptEdits)})),
+		errOf(program.CreateAgent(r.ctx, api.NewAgent{Name: "free", Machine: "laptop", Runtime: "claude", Mode: api.ModeAllowAll})))
+	if _, err := program.Decide(r.ctx, approval, api.Decision{Verdict: api.Deny}); err != nil {
+		t.Errorf("denying gave %v", err)
+	}
+	must(r.ChangeAgent(r.ctx, "fixer", api.AgentChange{Mode: new(api.ModeAllowAll)}))
+	must(program.ChangeAgent(r.ctx, "fixer", api.AgentChange{Model: new("small")}))
+}
+
+func TestAnAgentThatLeftAChannelWritesNoMoreThere(t *testing.T) {
+	r := start(t)
+	m := r.laptop()
+	m.agent("fixer")
+	must(r.CreateChannel(r.ctx, api.NewChannel{Name: "team", Members: []string{"fixer"}}))
+	r.say("team", "@fixer go")
+	turn := m.take().Turn
+	m.report(turn, started, reply("a member"))
+	must(r.RemoveMember(r.ctx, "team", "fixer"))
+	m.report(turn, reply("a stranger"), command.Record{Ended: &command.Ended{Status: api.TurnFailed, Detail: "its own words"}})
+	r.awaitStatus(turn, api.TurnFailed)
+	if got := r.texts("team"); !slices.Equal(got, []string{"@fixer go", "a member"}) {
+		t.Errorf("the channel has %q", got)
+	}
 }

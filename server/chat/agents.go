@@ -57,7 +57,7 @@ func (s *Service) CreateAgent(ctx context.Context, actor auth.Actor, machine sto
 		return api.Agent{}, remote.Errorf(remote.CodeBadRequest, "A worktree is made from a repository. Name the folder that holds it.")
 	}
 	err := cmp.Or(
-		configure(&agent.Agent, api.AgentChange{Model: &in.Model, Mode: &in.Mode, Instructions: &in.Instructions}),
+		configure(actor, &agent.Agent, api.AgentChange{Model: &in.Model, Mode: &in.Mode, Instructions: &in.Instructions}),
 		checkName(s.store.View(ctx), actor.Workspace, "an agent", in.Name))
 	if err != nil {
 		return api.Agent{}, err
@@ -115,7 +115,7 @@ func (s *Service) ChangeAgent(ctx context.Context, actor auth.Actor, ref string,
 		if agent, err = agentOf(c.View, actor, ref); err != nil {
 			return err
 		}
-		if err := configure(&agent.Agent, to); err != nil {
+		if err := configure(actor, &agent.Agent, to); err != nil {
 			return err
 		}
 		return c.saveAgent(agent)
@@ -123,12 +123,15 @@ func (s *Service) ChangeAgent(ctx context.Context, actor auth.Actor, ref string,
 	return s.describe(agent), err
 }
 
-func configure(agent *api.Agent, to api.AgentChange) error {
+func configure(actor auth.Actor, agent *api.Agent, to api.AgentChange) error {
 	if to.Model != nil {
 		agent.Model = store.Text(strings.TrimSpace(*to.Model))
 	}
 	if to.Mode != nil {
 		agent.Mode = cmp.Or(*to.Mode, api.ModeAsk)
+		if actor.Service && (agent.Mode == api.ModeAcceptEdits || agent.Mode == api.ModeAllowAll) {
+			return errNoGrant
+		}
 	}
 	if to.Instructions != nil {
 		agent.Instructions = store.Text(*to.Instructions)
@@ -145,17 +148,30 @@ func configure(agent *api.Agent, to api.AgentChange) error {
 // RemoveAgent ends an agent's turns and takes it out of its channels. Its
 // conversations stay. The machine learns of it from its next roster at the latest.
 func (s *Service) RemoveAgent(ctx context.Context, actor auth.Actor, ref string) error {
+	v := s.store.View(ctx)
+	agent, err := agentOf(v, actor, ref)
+	if err != nil {
+		return err
+	}
+	interrupt := func(c *change, turn store.Turn) error { return c.endTurn(turn, api.TurnInterrupted) }
+	turns, err := v.OpenTurns(agent.ID)
+	if err == nil {
+		err = s.eachOpen(ctx, turns, interrupt)
+	}
+	if err != nil {
+		return err
+	}
 	return s.update(ctx, actor.Workspace, func(c *change) error {
-		agent, err := agentOf(c.View, actor, ref)
+		agent, err := agentOf(c.View, actor, agent.ID)
 		if err != nil {
 			return err
 		}
-		turns, err := c.OpenTurns(agent.ID)
+		latecomers, err := c.OpenTurns(agent.ID)
 		if err != nil {
 			return err
 		}
-		for _, turn := range turns {
-			if err := c.endTurn(turn, api.TurnInterrupted); err != nil {
+		for _, turn := range latecomers {
+			if err := interrupt(c, turn); err != nil {
 				return err
 			}
 		}

@@ -12,6 +12,9 @@ import (
 	"github.com/agentteam/agentteam/session/remote"
 )
 
+var errNoGrant = remote.Errorf(api.CodeForbidden,
+	`A service token cannot allow what an agent asks, or let it act without asking. Use its owner's own token, from "agentteam server token".`)
+
 func approvalOf(v store.View, actor auth.Actor, id string) (api.Approval, error) {
 	if err := onlyPeople(actor); err != nil {
 		return api.Approval{}, err
@@ -41,6 +44,9 @@ func (s *Service) Approvals(ctx context.Context, actor auth.Actor, agentRef stri
 
 // Decide answers a request. The answer is kept until the machine has acknowledged it.
 func (s *Service) Decide(ctx context.Context, actor auth.Actor, id string, decision api.Decision) (approval api.Approval, err error) {
+	if actor.Service && decision.Allowed() {
+		return approval, errNoGrant
+	}
 	encoded, err := json.Marshal(decision)
 	if err != nil {
 		return approval, err

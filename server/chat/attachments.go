@@ -26,6 +26,7 @@ const (
 	looseLifetime = 24 * time.Hour
 	maxLoose      = 100
 	maxFileName   = 255
+	sweepInterval = time.Hour
 )
 
 // ErrAttachmentTooLarge refuses an upload, by its announced length or by its bytes.
@@ -37,6 +38,7 @@ func (s *Service) openBlobs(ctx context.Context, dir string) error {
 		return fmt.Errorf("make the directory for attachments: %w", err)
 	}
 	s.sweep(ctx)
+	s.running.Go(func() { s.keepSweeping(ctx) })
 	// A daemon on this host must not serve them as part of a shared folder.
 	return os.WriteFile(filepath.Join(s.blobs, endpoint.PrivateMarker), nil, 0o600)
 }
@@ -50,7 +52,6 @@ func (s *Service) Attach(ctx context.Context, actor auth.Actor, ref, name string
 	if upload.Name == "" || len(upload.Name) > maxFileName {
 		return api.Attachment{}, remote.Errorf(api.CodeBadName, "An attachment needs a file name of at most %d bytes.", maxFileName)
 	}
-	s.sweep(ctx)
 	// The record comes first, so that a crash leaves no file that nothing would delete.
 	err := s.update(ctx, actor.Workspace, func(c *change) error {
 		conversation, err := openConversationOf(c.View, actor, ref)
@@ -145,6 +146,19 @@ func (s *Service) OpenAttachment(ctx context.Context, actor auth.Actor, id strin
 		err = remote.Errorf(api.CodeNotFound, "The server no longer has the file %q. Its operator should check that --blobs has not changed.", found.Name)
 	}
 	return found.Attachment, file, err
+}
+
+func (s *Service) keepSweeping(ctx context.Context) {
+	for {
+		select {
+		case <-time.After(sweepInterval):
+			s.sweep(ctx)
+		case <-s.Ending():
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // sweep deletes expired attachments. What it cannot, the next one tries again.

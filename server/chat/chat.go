@@ -44,14 +44,15 @@ type Service struct {
 }
 
 // New returns a service, which reaches machines once it is given their links with
-// [Service.Listen] and [Service.Connected].
+// [Service.Listen] and [Service.Connected]. It deletes expired attachments until ctx ends.
 func New(ctx context.Context, config Config) (*Service, error) {
 	s := &Service{store: config.Store, logger: config.Logger, feeds: map[string]*feed{}, creating: map[string]string{}}
 	s.viewers.byWorkspace, s.viewers.closed = map[string]map[*viewer]struct{}{}, make(chan struct{})
 	return s, s.openBlobs(ctx, config.Blobs)
 }
 
-// Wait returns when the service has stopped using the store. Every link must have ended.
+// Wait returns when the service has stopped using the store. Every link must have
+// ended, and [Service.EndStreams] been called.
 func (s *Service) Wait() { s.running.Wait() }
 
 // change is a transaction, and what must hear of it afterwards.

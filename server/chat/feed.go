@@ -39,12 +39,14 @@ type feed struct {
 type arrival struct {
 	ack    *command.Work
 	record *command.Record
+	outbox string
 }
 
 // Listen takes the events of machines. Call it before the server accepts a link.
 func (s *Service) Listen(sessions *session.Server) {
 	command.Ack.Handle(sessions, func(link *session.Link, ack command.Work) { s.arrive(link, arrival{ack: &ack}) })
 	command.Report.Handle(sessions, func(link *session.Link, record command.Record) { s.arrive(link, arrival{record: &record}) })
+	command.Outbox.Handle(sessions, func(link *session.Link, id string) { s.arrive(link, arrival{outbox: id}) })
 	command.Live.Handle(sessions, func(link *session.Link, output api.Output) {
 		if f := s.feed(link.Peer().Machine); f != nil {
 			s.viewers.relay(f.machine, output)
@@ -129,6 +131,13 @@ func (f *feed) persist(step func() error) bool {
 }
 
 func (f *feed) update(work func(*change) error) error {
+	ctx := f.link.Current()
 	// A transaction is short, and finishing it spares the next link the same work.
-	return f.service.update(context.WithoutCancel(f.link.Current()), f.machine.WorkspaceID, work)
+	return f.service.update(context.WithoutCancel(ctx), f.machine.WorkspaceID, func(c *change) error {
+		// A replaced link must not undo what the new one has done to the tokens or the outbox.
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return work(c)
+	})
 }

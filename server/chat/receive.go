@@ -9,11 +9,12 @@ import (
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/command"
+	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/server/store"
 )
 
 const (
-	// maxBatch is how many arrivals share a commit, during which others wait to write.
+	// maxBatch is how many arrivals or turns share a commit, during which others wait to write.
 	maxBatch  = 32
 	maxDetail = 8 << 10
 )
@@ -39,6 +40,12 @@ func (f *feed) receive() {
 
 // store is harmless to repeat.
 func (f *feed) store(batch []arrival) error {
+	// Looking ahead is safe: a link has one outbox, and names it before all else.
+	if i := slices.IndexFunc(batch, func(a arrival) bool { return a.outbox != "" }); i >= 0 {
+		if err := f.adopt(batch[i].outbox); err != nil {
+			return err
+		}
+	}
 	var reported command.Position
 	err := f.update(func(c *change) error {
 		progress, err := c.Progress(f.machine.ID)
@@ -49,7 +56,7 @@ func (f *feed) store(batch []arrival) error {
 		for _, a := range batch {
 			if a.ack != nil {
 				err = c.acknowledge(f.machine.ID, *a.ack)
-			} else if follows(*a.record, reported) {
+			} else if a.record != nil && follows(*a.record, reported) {
 				reported, err = a.record.Position, c.apply(f.machine.ID, *a.record)
 			}
 			if err != nil {
@@ -65,6 +72,37 @@ func (f *feed) store(batch []arrival) error {
 		return err
 	}
 	return command.Stored.Send(f.link, reported)
+}
+
+var lost = command.Ended{
+	Status: api.TurnCut, Code: string(endpoint.CodeDaemonStopped),
+	Detail: "The machine's daemon has lost its record of this turn, which may or may not have run. See what it changed, then send the message again if you still want it.",
+}
+
+// adopt takes an outbox as the machine's. If it had another, nothing will ever be
+// heard of the turns that it took until then.
+func (f *feed) adopt(outbox string) error {
+	ctx := f.link.Current()
+	v := f.service.store.View(ctx)
+	progress, err := v.Progress(f.machine.ID)
+	if err != nil || progress.Reported.Outbox == outbox {
+		return err
+	}
+	agents, err := v.AgentsOn(f.machine.ID)
+	if err != nil {
+		return err
+	}
+	for _, agent := range agents {
+		turns, err := v.OpenTurns(agent.ID)
+		if err == nil {
+			taken := slices.DeleteFunc(turns, func(t store.Turn) bool { return t.Status == api.TurnWaiting })
+			err = f.service.eachOpen(ctx, taken, func(c *change, turn store.Turn) error { return c.conclude(turn, lost) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return f.update(func(c *change) error { return c.SetReported(f.machine.ID, command.Position{Outbox: outbox}) })
 }
 
 // follows reports whether a record is the next one: neither a repeat, nor ahead of one that was lost.
@@ -123,13 +161,20 @@ func (c *change) apply(machineID string, record command.Record) error {
 	return nil
 }
 
-func (c *change) reply(turn store.Turn, text string) error {
-	asked, err := c.Message(turn.Message)
-	if err != nil {
-		return err
-	}
+// placeOf returns where a turn's words go, and the message that they answer. That is
+// nil once its agent has been taken out of the channel.
+func (c *change) placeOf(turn store.Turn) (store.Conversation, *api.Message, error) {
 	conversation, err := c.Conversation(turn.Conversation)
-	if err != nil {
+	if err != nil || !slices.ContainsFunc(conversation.Members, is(turn.Agent.ID)) {
+		return conversation, nil, err
+	}
+	asked, err := c.Message(turn.Message)
+	return conversation, &asked, err
+}
+
+func (c *change) reply(turn store.Turn, text string) error {
+	conversation, asked, err := c.placeOf(turn)
+	if err != nil || asked == nil {
 		return err
 	}
 	message := api.Message{
@@ -152,12 +197,11 @@ func (c *change) conclude(turn store.Turn, end command.Ended) error {
 	turn.Before, turn.After = store.Text(cmp.Or(end.Before, turn.Before)), store.Text(end.After)
 	turn.Files, turn.Changed = end.Files[:min(len(end.Files), api.MaxTurnFiles)], max(end.Changed, len(end.Files))
 	if end.Status == api.TurnFailed || end.Status == api.TurnCut {
-		asked, err := c.Message(turn.Message)
-		if err != nil {
-			return err
+		_, asked, err := c.placeOf(turn)
+		if err == nil && asked != nil {
+			err = c.notice(*asked, turn.ID, strings.TrimSpace(fmt.Sprintf("%s could not finish. %s", turn.Agent.Name, turn.Detail)))
 		}
-		text := strings.TrimSpace(fmt.Sprintf("%s could not finish. %s", turn.Agent.Name, turn.Detail))
-		if err := c.notice(asked, turn.ID, text); err != nil {
+		if err != nil {
 			return err
 		}
 	}

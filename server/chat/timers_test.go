@@ -58,10 +58,11 @@ func TestUploadsThatNoMessageNamesAreBoundedAndExpire(t *testing.T) {
 		if _, err := upload(); err == nil {
 			t.Error("one upload too many was taken")
 		}
-		time.Sleep(25 * time.Hour)
-		must(upload())
-		if files := must(filepath.Glob(filepath.Join(dir, "attachments", "f_*"))); len(files) != 2 {
-			t.Errorf("%d files are left, want the sent one and the new one", len(files))
+		time.Sleep(26 * time.Hour)
+		synctest.Wait()
+		if files := must(filepath.Glob(filepath.Join(dir, "attachments", "f_*"))); len(files) != 1 {
+			t.Errorf("%d files are left, want the sent one", len(files))
 		}
+		must(upload())
 	})
 }

@@ -112,9 +112,7 @@ func (f *feed) issueTokens(agents []store.Agent) (map[string]string, error) {
 		return nil, nil
 	}
 	tokens := map[string]string{}
-	return tokens, f.update(func(c *change) error {
-		// A replaced link must not end the tokens of the new one.
-		err := f.link.Current().Err()
+	return tokens, f.update(func(c *change) (err error) {
 		for _, agent := range agents {
 			if err == nil {
 				tokens[agent.ID], err = auth.IssueAgentToken(c.Tx, agent.ID)
@@ -127,7 +125,12 @@ func (f *feed) issueTokens(agents []store.Agent) (map[string]string, error) {
 func (f *feed) sendWork(v store.View, work store.Work) error {
 	switch order := work.Command; {
 	case order == nil:
-		delivery, err := deliveryOf(v, work)
+		// A daemon that has lost its state would not know a turn for a repeat.
+		turn, err := v.Turn(work.Turn)
+		if err != nil || turn.Status != api.TurnWaiting {
+			return err
+		}
+		delivery, err := deliveryOf(v, work, turn)
 		if err != nil || delivery.Message.Withdrawn {
 			return err
 		}
@@ -141,11 +144,7 @@ func (f *feed) sendWork(v store.View, work store.Work) error {
 	}
 }
 
-func deliveryOf(v store.View, work store.Work) (delivery command.Delivery, err error) {
-	turn, err := v.Turn(work.Turn)
-	if err != nil {
-		return delivery, err
-	}
+func deliveryOf(v store.View, work store.Work, turn store.Turn) (delivery command.Delivery, err error) {
 	conversation, err := v.Conversation(turn.Conversation)
 	if err != nil {
 		return delivery, err

@@ -50,35 +50,58 @@ func (s *Service) Turns(ctx context.Context, actor auth.Actor, ref, cursor strin
 // Halt interrupts, shuts down or resets an agent. It takes its place behind the
 // messages that were sent before it, and waits like them for a machine that is offline.
 func (s *Service) Halt(ctx context.Context, actor auth.Actor, ref string, action command.Action) (api.Halt, error) {
-	var halt api.Halt
-	err := s.update(ctx, actor.Workspace, func(c *change) error {
-		agent, err := agentOf(c.View, actor, ref)
-		if err != nil {
+	var agent store.Agent
+	var turns []store.Turn
+	asked := action != command.Interrupt
+	err := s.update(ctx, actor.Workspace, func(c *change) (err error) {
+		if agent, err = agentOf(c.View, actor, ref); err != nil {
 			return err
 		}
-		turns, err := c.OpenTurns(agent.ID)
-		if err != nil {
+		if turns, err = c.OpenTurns(agent.ID); err != nil || action == command.Interrupt {
 			return err
 		}
-		if action == command.Interrupt {
-			seen := map[string]bool{}
-			turns = slices.DeleteFunc(turns, func(t store.Turn) (behind bool) {
-				behind, seen[t.Conversation] = seen[t.Conversation], true
-				return behind
-			})
-		}
-		for _, turn := range turns {
-			if err := c.recall(turn, action); err != nil {
-				return err
-			}
-		}
-		if action != command.Interrupt {
-			err = c.queue(agent.Machine.ID, agent.ID, "", &store.Command{Halt: &command.Halt{Action: action}})
-		}
-		halt = s.halted(c, agent.Machine.ID, turns)
+		// This comes first, so it also ends the turns that reach the machine before they are recalled.
+		return c.queue(agent.Machine.ID, agent.ID, "", &store.Command{Halt: &command.Halt{Action: action}})
+	})
+	if err != nil {
+		return api.Halt{}, err
+	}
+	if action == command.Interrupt {
+		seen := map[string]bool{}
+		turns = slices.DeleteFunc(turns, func(t store.Turn) (behind bool) {
+			behind, seen[t.Conversation] = seen[t.Conversation], true
+			return behind
+		})
+	}
+	err = s.eachOpen(context.WithoutCancel(ctx), turns, func(c *change, turn store.Turn) error {
+		err := c.recall(turn, action)
+		asked = asked || len(c.machines) > 0
 		return err
 	})
-	return halt, err
+	return s.halted(agent.Machine.ID, asked, turns), err
+}
+
+// eachOpen changes those of one workspace's turns that have not ended by then, a few
+// to a transaction, so that thousands of them hold up nobody else's writes.
+func (s *Service) eachOpen(ctx context.Context, turns []store.Turn, step func(*change, store.Turn) error) error {
+	for batch := range slices.Chunk(turns, maxBatch) {
+		err := s.update(ctx, batch[0].WorkspaceID, func(c *change) error {
+			for _, listed := range batch {
+				turn, err := c.Turn(listed.ID)
+				if err == nil && !turn.Status.Ended() {
+					err = step(c, turn)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // InterruptTurn ends one turn, whether it runs or waits.
@@ -90,14 +113,13 @@ func (s *Service) InterruptTurn(ctx context.Context, actor auth.Actor, id string
 			return err
 		}
 		err = c.recall(turn, command.Interrupt)
-		halt = s.halted(c, turn.MachineID, []store.Turn{turn})
+		halt = s.halted(turn.MachineID, len(c.machines) > 0, []store.Turn{turn})
 		return err
 	})
 	return halt, err
 }
 
-func (s *Service) halted(c *change, machineID string, turns []store.Turn) api.Halt {
-	_, asked := c.machines[machineID]
+func (s *Service) halted(machineID string, asked bool, turns []store.Turn) api.Halt {
 	return api.Halt{Turns: mapped(turns, plainTurn), Waiting: asked && s.feed(machineID) == nil}
 }
 
@@ -116,7 +138,7 @@ func (s *Service) Withdraw(ctx context.Context, actor auth.Actor, id string) (me
 		}
 		for _, turn := range turns {
 			switch {
-			case !turn.Started.IsZero() || turn.Status == api.TurnCompleted:
+			case mayHaveRun(turn):
 				return remote.Errorf(api.CodeTooLate, "%s has started on that message, so it cannot be withdrawn. Interrupt the turn if it still runs.", turn.Agent.Name)
 			case !turn.Status.Ended():
 				if err := c.recall(turn, command.Withdraw); err != nil {
@@ -133,6 +155,11 @@ func (s *Service) Withdraw(ctx context.Context, actor auth.Actor, id string) (me
 	return message, err
 }
 
+// mayHaveRun counts any turn that was cut, since the report of its start may be lost too.
+func mayHaveRun(turn store.Turn) bool {
+	return !turn.Started.IsZero() || turn.Status == api.TurnCompleted || turn.Status == api.TurnCut
+}
+
 // settleWithdrawal empties a message once it is certain that no runtime will see it.
 func (c *change) settleWithdrawal(messageID string) error {
 	message, err := c.Message(messageID)
@@ -140,7 +167,7 @@ func (c *change) settleWithdrawal(messageID string) error {
 		return err
 	}
 	turns, err := c.TurnsOn(message.ID)
-	if err != nil || slices.ContainsFunc(turns, func(t store.Turn) bool { return !t.Status.Ended() || !t.Started.IsZero() }) {
+	if err != nil || slices.ContainsFunc(turns, func(t store.Turn) bool { return !t.Status.Ended() || mayHaveRun(t) }) {
 		return err
 	}
 	c.expired = c.expired || len(message.Attachments) > 0
