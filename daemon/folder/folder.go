@@ -40,6 +40,8 @@ type Folder struct {
 
 	mu   sync.Mutex
 	held map[string]*directory // by path in the folder
+	// pins is the versions of busy files that were read last, oldest first.
+	pins []pinned
 }
 
 // New starts to serve a share. Its directory need not exist yet.

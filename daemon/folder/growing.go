@@ -6,6 +6,8 @@ import (
 	"hash/maphash"
 	"io"
 	"io/fs"
+	"os"
+	"slices"
 	"time"
 )
 
@@ -17,6 +19,7 @@ const (
 	busyFor     = 10 * time.Second
 	maxBusySize = 1 << 30
 	blockSize   = 64 << 10
+	keptPins    = 32
 )
 
 var blockSeed = maphash.MakeSeed()
@@ -66,4 +69,39 @@ func (r *versionReader) readPinned(p []byte, offset int64) bool {
 		p, offset = p[n:], offset+int64(n)
 	}
 	return true
+}
+
+// pinned is a version that a reader may come back for, since a body changes links as
+// it goes and a log has grown by then.
+type pinned struct {
+	info    fs.FileInfo
+	digests []uint64
+}
+
+func (f *Folder) remember(version pinned) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.pins = append(slices.Clone(f.pins[max(0, len(f.pins)-keptPins+1):]), version)
+}
+
+// recall turns to an earlier version and describes it, if the file has only grown since.
+func (r *versionReader) recall(ctx context.Context, validator string, now fs.FileInfo) fs.FileInfo {
+	if validator == "" {
+		return nil
+	}
+	r.folder.mu.Lock()
+	pins := r.folder.pins
+	r.folder.mu.Unlock()
+	i := slices.IndexFunc(pins, func(p pinned) bool { return validatorOf(p.info) == validator })
+	if i < 0 || !os.SameFile(pins[i].info, now) || pins[i].info.Size() >= now.Size() {
+		return nil
+	}
+	earlier := versionReader{r.folder, r.file, stampOf(pins[i].info), pins[i].digests, make([]byte, blockSize)}
+	for offset := int64(0); offset < earlier.version.size; offset += blockSize {
+		if ctx.Err() != nil || !earlier.readPinned(make([]byte, 1), offset) {
+			return nil
+		}
+	}
+	*r = earlier
+	return pins[i].info
 }

@@ -31,6 +31,11 @@ type Content struct {
 
 // Read opens the regular file at a path.
 func (f *Folder) Read(ctx context.Context, path string) (Content, error) {
+	return f.resume(ctx, path, "")
+}
+
+// resume gives the version that has the validator if it can, and else the present one.
+func (f *Folder) resume(ctx context.Context, path, validator string) (Content, error) {
 	content, err := persist(func() (Content, error) {
 		file, info, err := f.openRegular(path)
 		if err != nil {
@@ -40,6 +45,9 @@ func (f *Folder) Read(ctx context.Context, path string) (Content, error) {
 		if info.Size() <= smallFile {
 			defer file.Close()
 			return body.whole(info)
+		}
+		if earlier := body.recall(ctx, validator, info); earlier != nil {
+			return body.content(earlier), nil
 		}
 		content, err := body.streamed(ctx, info)
 		if err != nil {
@@ -147,10 +155,17 @@ func (r *versionReader) streamed(ctx context.Context, info fs.FileInfo) (Content
 		if info, err = r.pin(ctx); err != nil {
 			return Content{}, err
 		}
+		r.folder.remember(pinned{info, r.digests})
 	}
-	body := fileBody{io.NewSectionReader(r, 0, info.Size()), r.file}
-	return Content{body, info.Size(), info.ModTime(), "s" + digest(fmt.Append(nil, r.version)), info.Mode()}, nil
+	return r.content(info), nil
 }
+
+func (r *versionReader) content(info fs.FileInfo) Content {
+	body := fileBody{io.NewSectionReader(r, 0, info.Size()), r.file}
+	return Content{body, info.Size(), info.ModTime(), validatorOf(info), info.Mode()}
+}
+
+func validatorOf(info fs.FileInfo) string { return "s" + digest(fmt.Append(nil, stampOf(info))) }
 
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)

@@ -99,6 +99,25 @@ func TestLogThatIsAppendedToIsReadAsItWas(t *testing.T) {
 	}
 }
 
+func TestReadResumesInALogThatGrewButNotInOneThatWasRewritten(t *testing.T) {
+	was := strings.Repeat("x", 3*blockSize+5)
+	f := shared(t, map[string]string{"log": was})
+	first, err := f.Read(t.Context(), "log")
+	must(t, err)
+	first.Body.Close()
+	for _, c := range []struct{ now, want string }{{was + "more", was}, {"y" + was, "y" + was}} {
+		must(t, os.WriteFile(filepath.Join(f.Dir, "log"), []byte(c.now), 0o600))
+		again, err := f.resume(t.Context(), "log", first.Validator)
+		must(t, err)
+		got, err := io.ReadAll(again.Body)
+		must(t, err)
+		again.Body.Close()
+		if string(got) != c.want || (again.Validator == first.Validator) != (c.want == was) {
+			t.Errorf("got %d bytes under %s, after %s", len(got), again.Validator, first.Validator)
+		}
+	}
+}
+
 func rewriteKeepingTime(path, content string) error {
 	info, err := os.Stat(path)
 	if err != nil {

@@ -87,7 +87,7 @@ func (s *Set) read(ctx context.Context, in endpoint.ReadInput, _ io.Reader) (ans
 	if err != nil {
 		return answer, err
 	}
-	content, err := f.Read(ctx, in.Path)
+	content, err := f.resume(ctx, in.Path, remote.WantedValidator(ctx))
 	if err != nil {
 		return answer, err
 	}

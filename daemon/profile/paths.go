@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/folder"
 )
 
@@ -59,7 +60,7 @@ func NewFolder(dir, name string, writable, broad bool) (Folder, error) {
 	case !utf8.ValidString(dir):
 		return Folder{}, fmt.Errorf("the path %q is not UTF-8, so the profile cannot hold it: share a symbolic link to it", dir)
 	case folder.IsPrivate(dir):
-		return Folder{}, fmt.Errorf("%s is part of AgentTeam's own state, which holds keys and is never served", dir)
+		return Folder{}, fmt.Errorf("%s is never served: it or a directory above it has a file %s, which marks AgentTeam's own state and its keys", dir, endpoint.PrivateMarker)
 	case !broad && holdsUserHome(dir, info):
 		return Folder{}, fmt.Errorf("%s holds all of your files, SSH keys and saved logins among them: share a directory inside it, or add --broad if you mean it", dir)
 	}

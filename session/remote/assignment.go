@@ -47,7 +47,7 @@ func (a *assignment) run(ctx context.Context) error {
 	deadline := time.AfterFunc(a.envelope.TimeLeft, func() { a.cancel(ErrDeadline) })
 	defer deadline.Stop()
 
-	answer, err := a.handler.run(ctx, a.envelope.Input, a.requestBody(deadline))
+	answer, err := a.handler.run(a.envelope.Selection.tell(ctx), a.envelope.Input, a.requestBody(deadline))
 	deadline.Stop()
 	slow.Stop()
 	closeBody := func() {}

@@ -23,6 +23,22 @@ type Answer[Out any] struct {
 	Validator string
 }
 
+type validatorKey struct{}
+
+// WantedValidator is that of the body which a handler's caller is resuming, if any. A
+// handler that can still give that body, though it has a newer one, may do so.
+func WantedValidator(ctx context.Context) string {
+	validator, _ := ctx.Value(validatorKey{}).(string)
+	return validator
+}
+
+func (s Selection) tell(ctx context.Context) context.Context {
+	if s.Validator == "" {
+		return ctx
+	}
+	return context.WithValue(ctx, validatorKey{}, s.Validator)
+}
+
 type handler struct {
 	descriptor Descriptor
 	run        func(ctx context.Context, input []byte, body io.Reader) (Answer[cbor.RawMessage], error)
