@@ -77,7 +77,7 @@ func TestARuntimeThatCrashesInALoop(t *testing.T) {
 }
 
 func TestClaudeCodeThatIsTooOldOrLoggedOut(t *testing.T) {
-	s := newClaudeSite(t)
+	s := newOwnerSite(t, "claude")
 	s.check(s.laptop.Stop())
 	// The owner's shell now has no key, and finds this script before the real program.
 	shim, program := filepath.Join(s.dir, "claude"), s.atTerminal("command -v claude").has(`\S+`)

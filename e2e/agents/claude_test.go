@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -17,56 +16,8 @@ import (
 	"github.com/agentteam/agentteam/daemon/agent/runtimetest"
 )
 
-// claudeSite is a site whose daemon starts as a service would, with a bare environment.
-// Only the owner's login shell knows where Claude Code is, and its key.
-type claudeSite struct {
-	*site
-	model *modeltest.Model
-	// owner is the environment of the owner's terminal, and home their home.
-	owner []string
-	home  string
-}
-
-func newClaudeSite(t *testing.T) *claudeSite {
-	s := &claudeSite{site: newSite(t), model: modeltest.Start(t)}
-	env := runtimetest.All["claude"].Env(t, s.model)
-	s.owner, s.home = env, env.Get("HOME")
-	for _, setting := range env {
-		runtimetest.Append(t, filepath.Join(s.home, ".profile"), fmt.Sprintf("export %q\n", setting))
-	}
-	s.laptop.Config.Bare = true
-	s.laptop.Config.Env = []string{"HOME=" + s.home, "SHELL=/bin/sh", "PATH=/usr/bin:/bin"}
-	t.Cleanup(func() { _ = s.laptop.Stop() }) // before its home goes
-
-	runtimetest.Append(t, filepath.Join(s.home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n")
-	runtimetest.Append(t, filepath.Join(s.app, "test.sh"), "test -f fix.txt && echo PASS\n")
-	s.atTerminal("git init -q -b main && git add . && git commit -qm first")
-	s.start()
-	return s
-}
-
-// atTerminal runs a command as the owner would, in the shared folder.
-func (s *claudeSite) atTerminal(command string) printed {
-	s.t.Helper()
-	cmd := exec.CommandContext(s.ctx, "/bin/sh", "-c", command)
-	cmd.Env, cmd.Dir = s.owner, s.app
-	output, err := cmd.CombinedOutput()
-	if err != nil {
-		s.t.Fatalf("%s: %v\n%s", command, err, output)
-	}
-	return printed{s.t, string(output)}
-}
-
-// modelSees sends a cue, and returns all that the model was told with it.
-func (s *claudeSite) modelSees(agent, cue string) modeltest.Request {
-	s.t.Helper()
-	s.model.On(cue, modeltest.Say("Noted."))
-	s.run(0, "send", agent, cue, "--wait").has("^Noted.$")
-	return s.model.Requests(cue)[0]
-}
-
 func TestWhatAUserCanDoWithClaudeCode(t *testing.T) {
-	s := newClaudeSite(t)
+	s := newOwnerSite(t, "claude")
 	runtimetest.Append(t, filepath.Join(s.home, ".claude/CLAUDE.md"), "The owner likes tabs.\n")
 	s.run(0, "runtimes").has(`^claude +\d\S+ +ready`)
 	s.run(0, "agent", "create", "fixer", "--machine", "laptop", "--runtime", "claude", "--folder", "app")
@@ -108,7 +59,7 @@ func TestWhatAUserCanDoWithClaudeCode(t *testing.T) {
 }
 
 func TestAWorktreesCommitsShowAndOutliveTheAgent(t *testing.T) {
-	s := newClaudeSite(t)
+	s := newOwnerSite(t, "claude")
 	s.run(0, "agent", "create", "porter", "--runtime", "claude", "--folder", "app", "--worktree", "--mode", "allow-all")
 	s.model.On("port it", modeltest.Shell("echo ported > port.txt && git add . && git commit -qm 'Port it'"), modeltest.Say("Committed."))
 	s.run(0, "send", "porter", "port it", "--wait")
@@ -119,7 +70,7 @@ func TestAWorktreesCommitsShowAndOutliveTheAgent(t *testing.T) {
 }
 
 func TestAConversationFromTheTerminalIsAdoptedAndOutlivesTheDaemon(t *testing.T) {
-	s := newClaudeSite(t)
+	s := newOwnerSite(t, "claude")
 	s.model.On("at the desk", modeltest.Say("The password is swordfish."))
 	id := s.atTerminal("claude --output-format json -p 'at the desk'").has(`"session_id":"([\w-]+)"`)
 	s.run(0, "agent", "create", "fixer", "--runtime", "claude", "--folder", "app", "--resume", id)
@@ -135,7 +86,7 @@ func TestAConversationFromTheTerminalIsAdoptedAndOutlivesTheDaemon(t *testing.T)
 }
 
 func TestAKilledDaemonLeavesNoGrandchildAndReportsTheTurn(t *testing.T) {
-	s := newClaudeSite(t)
+	s := newOwnerSite(t, "claude")
 	s.run(0, "agent", "create", "fixer", "--runtime", "claude", "--folder", "app")
 	s.model.On("serve it", modeltest.Shell(`echo begun > half.txt; setsid sleep 170 >/dev/null 2>&1 & echo "$PPID $$ $! ." > ../pids; sleep 170`))
 	turn := s.begin("send", "fixer", "serve it", "--approve")
@@ -165,7 +116,7 @@ func TestAKilledDaemonLeavesNoGrandchildAndReportsTheTurn(t *testing.T) {
 }
 
 func TestAnExpiredLoginSaysWhatToRun(t *testing.T) {
-	s := newClaudeSite(t)
+	s := newOwnerSite(t, "claude")
 	s.run(0, "agent", "create", "fixer", "--runtime", "claude")
 	s.model.On("good morning", modeltest.Step{Status: 401})
 	message := s.run(1, "send", "fixer", "good morning", "--wait").has("claude auth login", `agentteam resend (\w+)`)
