@@ -6,22 +6,17 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/agentteam/agentteam/api"
 )
 
-// typedAhead is how long the terminal must be quiet before a prompt. What was typed
-// before a request was shown is no answer to it.
-const typedAhead = 100 * time.Millisecond
-
-// keyboard takes a person's decisions.
+// keyboard takes a person's decisions. It reads only while it prompts.
 type keyboard struct {
-	// lines starts reading at its first call, so that a turn with no request leaves the terminal alone.
-	lines func() <-chan string
+	in    *os.File
+	lines *bufio.Reader
+	// reading is the outcome of a read, which may outlive its prompt. It closes at the input's end.
+	reading chan string
 }
 
 // findKeyboard returns nil unless a person can both see a prompt and answer it.
@@ -31,29 +26,22 @@ func findKeyboard() *keyboard {
 		return nil
 	} else if !isTerminal(in) {
 		var err error
-		if in, err = os.Open(either(runtime.GOOS == "windows", "CONIN$", "/dev/tty")); err != nil {
+		if in, err = os.OpenFile(terminalDevice, os.O_RDWR, 0); err != nil {
 			return nil
 		}
 	}
-	return &keyboard{lines: sync.OnceValue(func() <-chan string {
-		lines := make(chan string)
-		go func() {
-			defer close(lines)
-			for scanner := bufio.NewScanner(in); scanner.Scan(); {
-				lines <- strings.TrimSpace(scanner.Text())
-			}
-		}()
-		return lines
-	})}
+	return &keyboard{in: in, lines: bufio.NewReader(in)}
 }
 
 func (k *keyboard) decide(ctx context.Context, w io.Writer, request api.AgentRequest) (api.Decision, error) {
-	for stale := true; stale; {
-		select {
-		case _, stale = <-k.lines():
-		case <-time.After(typedAhead):
-			stale = false
-		}
+	// What was typed before a request was shown is no answer to it.
+	if err := discardTyped(k.in); err != nil {
+		return api.Decision{}, err
+	}
+	select {
+	case <-k.reading:
+		k.reading = nil
+	default:
 	}
 	if request.Kind == api.RequestQuestion {
 		return k.answer(ctx, w, request.Questions)
@@ -93,9 +81,18 @@ func (k *keyboard) answer(ctx context.Context, w io.Writer, questions []api.Ques
 
 func (k *keyboard) read(ctx context.Context, w io.Writer, prompt string) (string, error) {
 	fmt.Fprint(w, prompt)
+	if k.reading == nil {
+		k.reading = make(chan string, 1)
+		go func(reading chan<- string) {
+			defer close(reading)
+			if line, err := k.lines.ReadString('\n'); err == nil {
+				reading <- strings.TrimSpace(line)
+			}
+		}(k.reading)
+	}
 	select {
-	case line, ok := <-k.lines():
-		if !ok {
+	case line, ok := <-k.reading:
+		if k.reading = nil; !ok {
 			fmt.Fprintln(w)
 			return "", io.EOF
 		}

@@ -24,11 +24,12 @@ func rewindCommand() *cobra.Command {
 	request := restoreFlags(cmd)
 	return listingCommand(cmd, func(c *client.Client, args []string, asJSON bool) error {
 		agent, turn, err := findTurn(cmd, c, firstArg(args))
-		if turn.Status == api.TurnRunning {
+		switch {
+		case turn.Status == api.TurnRunning:
 			return fmt.Errorf("that turn is still running: wait for it, or run \"agentteam agent interrupt %s\"", turn.Agent.Name)
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if turn.After == "" {
+		case turn.After == "":
 			return fmt.Errorf("that turn has no recovery point at its end, so its changes cannot be told from later ones. To see what going back to its start would do: agentteam restore %s %s --preview", placeOf(agent), turn.Before)
 		}
 		request.Until = turn.After
