@@ -25,7 +25,7 @@ type conversation struct {
 	// trusted is set once a person has let the process act without asking again.
 	trusted bool
 	// latest is the newest recovery point, of the directory latestOf, and saving is how
-	// long it took. A turn lends the three to the goroutine that saves its first point.
+	// long the next should take. A turn lends the three to its first point's goroutine.
 	latest   recovery.Point
 	latestOf string
 	saving   time.Duration

@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -12,6 +13,10 @@ import (
 	"github.com/agentteam/agentteam/daemon/journal"
 	"github.com/agentteam/agentteam/session/remote"
 )
+
+// savePerCheck is about how much longer it takes to save a point of a large folder than
+// to find that the last one still holds.
+const savePerCheck = 4
 
 // saving is a recovery point on its way. id and err are set when done is closed.
 type saving struct {
@@ -73,19 +78,22 @@ func (t *turn) watchOverlap(event api.AgentEvent) {
 
 // save returns a point of the folder as it is: the last one, if that still is.
 func (t *turn) save(ctx context.Context, when string) (string, error) {
-	if t.latestOf == t.folder.Dir && t.latest.Current(ctx) {
+	began, first := time.Now(), t.latestOf != t.folder.Dir
+	if !first && t.latest.Current(ctx) {
+		t.saving = cmp.Or(t.saving, savePerCheck*time.Since(began))
 		return t.latest.ID, nil
 	}
 	t.team.mu.Lock()
 	name := t.member.record.Name
 	t.team.mu.Unlock()
 	label := fmt.Sprintf("%s %s: %.200s", when, name, t.item.Delivery.Message.Text)
-	began := time.Now()
 	point, err := t.team.machine.config.Points.Save(ctx, t.folder, fmt.Sprintf("%.50s", strings.Join(strings.Fields(label), " ")))
 	if err != nil {
 		return "", err
 	}
-	t.latest, t.latestOf, t.saving = point, t.folder.Dir, time.Since(began)
+	if t.latest, t.latestOf, t.saving = point, t.folder.Dir, time.Since(began); first {
+		t.saving = 0 // It may have read every file, which says nothing of the next.
+	}
 	return point.ID, nil
 }
 
