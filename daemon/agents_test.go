@@ -35,6 +35,7 @@ type office struct {
 	acks    chan command.Work
 	records chan command.Record
 	live    chan api.Output
+	outbox  atomic.Value
 }
 
 func newOffice(t *testing.T, name string, agents bool) *office {
@@ -42,6 +43,7 @@ func newOffice(t *testing.T, name string, agents bool) *office {
 	command.Ack.Handle(o.Sessions, func(_ *session.Link, work command.Work) { o.acks <- work })
 	command.Report.Handle(o.Sessions, func(_ *session.Link, record command.Record) { o.records <- record })
 	command.Live.Handle(o.Sessions, func(_ *session.Link, output api.Output) { o.live <- output })
+	command.Outbox.Handle(o.Sessions, func(_ *session.Link, id string) { o.outbox.Store(id) })
 	o.entry = o.Entry(o.Listen(true))
 	o.entry.Name, o.entry.Agents = name, agents
 	o.agent = command.Agent{ID: "id", Name: "a", Workspace: "w", Runtime: "scripted", Token: "token of " + name}
@@ -172,6 +174,28 @@ func TestRequestAndResultOutliveTheLink(t *testing.T) {
 	o.deliver(3, "[[history]]")
 	if first, second := o.outcome(), o.outcome(); first != "ran make" || second != "turn 2" {
 		t.Errorf("got %q and %q", first, second)
+	}
+}
+
+func TestAgentsStateOutlivesANewKeyNameAndAddress(t *testing.T) {
+	o, home := newOffice(t, "work", true), t.TempDir()
+	var outboxes []any
+	for seq := range int64(2) {
+		d := runFor(t, home, o)
+		if seq == 0 {
+			o.hire()
+		}
+		o.greet()
+		o.deliver(seq+1, "[[history]]")
+		outboxes = append(outboxes, o.outbox.Swap(""))
+		if got := o.outcome(); got != fmt.Sprint("turn ", seq+1) {
+			t.Errorf("run %d got %q", seq, got)
+		}
+		must(t, d.Close())
+		o.entry.Name, o.entry.URL, o.entry.Key = "renamed", o.Listen(true), o.NewKey()
+	}
+	if outboxes[0] == nil || outboxes[0] != outboxes[1] {
+		t.Errorf("the outboxes were %v", outboxes)
 	}
 }
 

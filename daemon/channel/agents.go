@@ -41,6 +41,9 @@ func (c *channel) handleAgents() {
 	command.Roster.Handle(c.client, func(g *session.Generation, roster command.AgentIDs) {
 		c.outlet.retain(roster.IDs)
 		_ = c.agents.Retain(g.Context(), roster.IDs)
+		if id := c.courier.outbox.ID(); id != "" {
+			_ = command.Outbox.SendOn(g, id)
+		}
 		c.courier.serve(c.client, g)
 	})
 	command.Stored.Handle(c.client, func(_ *session.Generation, upTo command.Position) { c.courier.acknowledge(upTo) })

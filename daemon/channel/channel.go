@@ -2,8 +2,6 @@ package channel
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -23,11 +21,16 @@ import (
 
 // identity is the part of a server's entry that its links depend on.
 type identity struct {
-	name, url, caFile, key string
-	pin                    quictransport.Pin
+	name, url, caFile, key, machine string
+	pin                             quictransport.Pin
 }
 
-func identityOf(s profile.Server) identity { return identity{s.Name, s.URL, s.CAFile, s.Key, s.Pin} }
+func identityOf(s profile.Server) identity {
+	return identity{s.Name, s.URL, s.CAFile, s.Key, s.Machine, s.Pin}
+}
+
+// lastingName stays when a server moves, is renamed, or gives the machine a new key.
+func lastingName(s profile.Server) string { return s.Pin.String() + " " + s.Machine }
 
 type channel struct {
 	identity identity
@@ -53,8 +56,7 @@ func newChannel(config Config, server profile.Server) (*channel, error) {
 	logger := config.Logger.With("server", server.Name)
 	executor := remote.NewExecutor(remote.ExecutorConfig{Logger: logger, Tracer: config.Tracer})
 	c := &channel{identity: identityOf(server)}
-	// The key is what stays when a server moves or is given another name.
-	c.agents, c.courier.outbox = config.Agents(fmt.Sprintf("%.8x", sha256.Sum256([]byte(server.Key))), &c.outlet, &c.folders, logger)
+	c.agents, c.courier.outbox = config.Agents(lastingName(server), &c.outlet, &c.folders, logger)
 	c.agents.Register(executor)
 	c.folders.Register(executor)
 	scan.Register(executor, &c.folders, c.agents.Users)

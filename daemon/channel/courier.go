@@ -21,6 +21,8 @@ const (
 
 // Outbox holds the records that a server has yet to store.
 type Outbox interface {
+	// ID lasts as long as the numbering of records does. It is empty until that begins.
+	ID() string
 	// Unsent returns the first records after seq, and a channel that closes when there
 	// are new ones.
 	Unsent(seq int64, limit int) ([]command.Record, <-chan struct{}, error)

@@ -78,6 +78,7 @@ func TestMessageWaitsForThePointWhereNobodyIsAsked(t *testing.T) {
 				turn := r.send("a", "[[write other x]]")
 				r.decide("a", turn, r.request(turn), api.AllowSession)
 				r.want(turn, api.TurnCompleted, anyText)
+				must(t, os.Remove(filepath.Join(r.app, "other"))) // or that turn's point would do
 			}
 			turn := r.send("a", "hold [[write file the agent's]]")
 			<-held.reached

@@ -1,6 +1,10 @@
 package journal
 
-import "github.com/agentteam/agentteam/daemon/workdir"
+import (
+	"crypto/rand"
+
+	"github.com/agentteam/agentteam/daemon/workdir"
+)
 
 // Key is an agent's number on this machine. The IDs of two servers may clash.
 type Key int64
@@ -24,6 +28,7 @@ func (tx *Tx) Agents() (all []Agent) {
 
 // PutAgent adds or changes the agent with that ID.
 func (tx *Tx) PutAgent(a Agent) (key Key) {
+	tx.exec("INSERT OR IGNORE INTO outboxes VALUES (?, ?, 0)", tx.server, rand.Text())
 	tx.row(`INSERT INTO agents (server, id, name, folder, listed) VALUES (?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET name = excluded.name, folder = excluded.folder, listed = excluded.listed RETURNING agent`,
 		[]any{tx.server, a.ID, a.Name, a.Folder, a.Listed}, &key)

@@ -40,7 +40,7 @@ type Server struct {
 	Secrets atomic.Int32
 
 	t        *testing.T
-	key      string
+	key      atomic.Pointer[string]
 	identity *quictransport.Identity
 	links    *quictransport.Server
 }
@@ -55,12 +55,13 @@ func Must(t *testing.T, err error) {
 
 // New returns a server that listens nowhere yet.
 func New(t *testing.T) *Server {
-	s := &Server{t: t, key: rand.Text(), Routes: http.NewServeMux()}
+	s := &Server{t: t, Routes: http.NewServeMux()}
+	s.NewKey()
 	var err error
 	s.identity, err = quictransport.NewIdentity()
 	Must(t, err)
 	s.Sessions = session.NewServer(session.ServerConfig{Authenticate: func(_ context.Context, given string) (session.Peer, error) {
-		if s.Secrets.Add(1); given != s.key {
+		if s.Secrets.Add(1); given != *s.key.Load() {
 			return session.Peer{}, session.ErrUnknownKey
 		}
 		return session.Peer{Workspace: api.DefaultWorkspace, Machine: Machine}, nil
@@ -72,7 +73,7 @@ func New(t *testing.T) *Server {
 	s.Routes.HandleFunc("POST "+api.Prefix+"/enrolments", func(w http.ResponseWriter, _ *http.Request) {
 		s.Secrets.Add(1)
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(api.Enrolment{Machine: api.Ref{Name: Machine}, Key: s.key})
+		_ = json.NewEncoder(w).Encode(api.Enrolment{Machine: api.Ref{Name: Machine}, Key: *s.key.Load()})
 	})
 	t.Cleanup(func() {
 		s.Invoker.Close()
@@ -82,12 +83,18 @@ func New(t *testing.T) *Server {
 	return s
 }
 
+// NewKey replaces the machine's key, while no daemon runs.
+func (s *Server) NewKey() string {
+	s.key.Store(new(rand.Text()))
+	return *s.key.Load()
+}
+
 // ServeHTTP is the server as a reverse proxy sees it.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.Routes.ServeHTTP(w, r) }
 
 // Entry is the profile of a machine that has joined the server at url.
 func (s *Server) Entry(url string) profile.Server {
-	return profile.Server{Name: "work", URL: url, Pin: s.identity.Pin(), Machine: Machine, Key: s.key}
+	return profile.Server{Name: "work", URL: url, Pin: s.identity.Pin(), Machine: Machine, Key: *s.key.Load()}
 }
 
 // Listen serves on a new port with the pinned identity, and returns its URL.
