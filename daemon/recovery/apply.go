@@ -124,7 +124,7 @@ func (w *swap) commit(ctx context.Context, s *Store, before Point) error {
 			return errMeddled
 		}
 	}
-	if err := w.journal.save(s.dir); err != nil {
+	if err := w.save(s.dir); err != nil {
 		return err
 	}
 	if err := setPermissions(w.root, w.Permissions, 0o700); err != nil {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"syscall"
 	"testing"
 	"time"
 
@@ -110,6 +111,14 @@ func TestADamagedRepositoryIsNamedAsTheCause(t *testing.T) {
 	p.save()
 	p.Write(".git/index", "junk")
 	p.wantRefusal(endpoint.RestoreInput{Point: Latest}, endpoint.CodeGitFailed)
+}
+
+func TestAFIFOThatGitWouldOpenIsRefused(t *testing.T) {
+	p := keep(t, gittest.New(t))
+	p.Write("a", "1")
+	p.save()
+	p.Must(syscall.Mkfifo(p.Join(".gitignore"), 0o600))
+	p.wantRefusal(endpoint.RestoreInput{Point: Latest}, remote.CodeBadRequest)
 }
 
 func TestPointsGoThirtyDaysAfterTheirShare(t *testing.T) {

@@ -6,10 +6,12 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -136,7 +138,14 @@ func TestAnyTreeSavedChangedAndRestoredComesBackExactAndSoDoesTheUndo(t *testing
 		scramble(rt, root)
 		saved, point := p.contents(), p.save()
 		scramble(rt, root)
-		changed := p.contents()
+		changed, later := p.contents(), p.save()
+		finished, err := p.restoreWith(point, rapid.IntRange(0, 12).Draw(rt, "killed at"), runtime.Goexit)
+		if p.Must(err); finished {
+			p.wantContents(saved)
+			p.restore(endpoint.RestoreInput{Point: later})
+		}
+		p.keeper.Settle(slog.New(slog.DiscardHandler))
+		p.wantContents(changed)
 		out := p.restore(endpoint.RestoreInput{Point: point})
 		p.wantContents(saved)
 		if out.Before != "" {

@@ -163,6 +163,8 @@ func (w *walk) readDirectory(ctx context.Context, dir *node) error {
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
+		case info.Name() == ".gitignore" && info.Mode()&fs.ModeNamedPipe != 0:
+			return remote.Errorf(remote.CodeBadRequest, "%.200q is a FIFO, on which git would wait for ever. Remove it.", child.path())
 		case strings.EqualFold(info.Name(), ".git"), info.Mode().Type()&^(fs.ModeSymlink|fs.ModeDir) != 0:
 			w.note(leftOut, child.path())
 			continue

@@ -63,7 +63,8 @@ func (r *Review) compare(ctx context.Context, suspects []suspect) (*comparison, 
 	both.Go(func() error {
 		// It writes one pack, where write-tree would write a file for each directory
 		// and touch the user's copy of any tree that they have too.
-		_, err := scratch.Set("fastimport.unpackLimit", "0").Output(groupCtx, olds, "fast-import", "--quiet", "--depth=0")
+		// Half of its time would go to glibc giving zlib's memory back after each tree.
+		_, err := scratch.Set("fastimport.unpackLimit", "0").Env("MALLOC_TRIM_THRESHOLD_=16777216").Output(groupCtx, olds, "fast-import", "--quiet", "--depth=0")
 		return err
 	})
 	both.Go(func() error {
