@@ -10,17 +10,14 @@ import (
 
 // coalesced asks the kernel to hand over a run of one sender's datagrams as one
 // (UDP GRO), and cuts them apart again for quic-go, which does not. Passing each
-// through the kernel alone is most of what a fast download costs.
-func coalesced(socket net.PacketConn) net.PacketConn {
-	udp, ok := socket.(*net.UDPConn)
-	if !ok {
-		return socket
-	}
-	raw, err := udp.SyscallConn()
+// through the kernel alone is most of what a fast transfer costs. Each of the runs
+// that one read can take is a buffer of 64 KiB.
+func coalesced(socket roamingSocket, runs int) net.PacketConn {
+	raw, err := socket.SyscallConn()
 	if err != nil || raw.Control(func(fd uintptr) { err = unix.SetsockoptInt(int(fd), unix.IPPROTO_UDP, unix.UDP_GRO, 1) }) != nil || err != nil {
 		return socket
 	}
-	s := &coalescedSocket{UDPConn: udp, batches: ipv4.NewPacketConn(udp), runs: make([]ipv4.Message, 8)}
+	s := &coalescedSocket{roamingSocket: socket, batches: ipv4.NewPacketConn(socket.UDPConn), runs: make([]ipv4.Message, runs)}
 	for i := range s.runs {
 		s.runs[i] = ipv4.Message{Buffers: [][]byte{make([]byte, 64<<10)}, OOB: make([]byte, 128)}
 	}
@@ -28,7 +25,7 @@ func coalesced(socket net.PacketConn) net.PacketConn {
 }
 
 type coalescedSocket struct {
-	*net.UDPConn
+	roamingSocket
 	batches *ipv4.PacketConn
 	runs    []ipv4.Message
 	unread  []ipv4.Message

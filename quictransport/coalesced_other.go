@@ -4,4 +4,4 @@ package quictransport
 
 import "net"
 
-func coalesced(socket net.PacketConn) net.PacketConn { return socket }
+func coalesced(socket roamingSocket, _ int) net.PacketConn { return socket }

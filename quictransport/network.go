@@ -27,7 +27,7 @@ func (hostNetwork) ListenPacket() (net.PacketConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return roamingSocket{socket}, nil
+	return coalesced(roamingSocket{socket}, 2), nil
 }
 
 func (hostNetwork) DialTCP(ctx context.Context, address string, narrow bool) (net.Conn, error) {

@@ -32,12 +32,15 @@ func (s *Server) ServeUDP(socket net.PacketConn) error {
 	}
 	defer s.running.leave()
 
+	if udp, ok := socket.(*net.UDPConn); ok {
+		socket = coalesced(roamingSocket{udp}, 8)
+	}
 	// With keys that outlive the process, a restarted server can reset the
 	// connections that it no longer knows, and honours its old address tokens.
 	resetKey := quic.StatelessResetKey(s.config.Identity.secret("stateless reset", s.config.Node))
 	tokenKey := quic.TokenGeneratorKey(s.config.Identity.secret("address token", s.config.Node))
 	transport := &quic.Transport{
-		Conn:              coalesced(socket),
+		Conn:              socket,
 		StatelessResetKey: &resetKey,
 		TokenGeneratorKey: &tokenKey,
 		ConnContext: func(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
