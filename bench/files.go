@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // file is one that the contenders serve: its pattern, repeated up to its size.
@@ -97,7 +98,8 @@ func (f file) create(ctx context.Context, folder string) error {
 		err = errors.Join(err, ctx.Err())
 	}
 	// Left to the kernel, writing back would fall into some contender's time.
-	return errors.Join(err, out.Sync(), out.Close())
+	// A file that was only just written may still be growing, and is read with more care.
+	return errors.Join(err, out.Sync(), out.Close(), os.Chtimes(out.Name(), time.Time{}, time.Now().Add(-time.Hour)))
 }
 
 // gzipped is the size of a text file under gzip, the measure of what must cross the line.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,9 +17,13 @@ import (
 // only just started.
 const firstStart = 3 * time.Second
 
-// openOperatorData opens the data beside a server. It never makes any, so a mistyped
-// --data cannot give a token or an invite that no running server knows.
+// openOperatorData opens the data beside a server. It makes some only in a directory
+// that someone has made and left empty, so a mistyped --data cannot give a token or an
+// invite that no running server knows.
 func openOperatorData(cmd *cobra.Command, dir string) (*server.Data, error) {
+	if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
+		return server.OpenData(cmd.Context(), dir)
+	}
 	for began := time.Now(); !server.HasData(dir); time.Sleep(20 * time.Millisecond) {
 		if time.Since(began) > firstStart || cmd.Context().Err() != nil {
 			return nil, fmt.Errorf(`%s holds no server's data: give the --data that the server runs with, or start "agentteam server" first`, dir)
