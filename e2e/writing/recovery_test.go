@@ -32,7 +32,8 @@ func TestReviewAndRestoreWorkOnEachCarrier(t *testing.T) {
 				t.Errorf("the totals are %+v", totals)
 			}
 			href := must(s.ChangedFiles(ctx, d.at(odd), endpoint.Sides{})).Files[0].Href
-			answer := must(http.DefaultClient.Do(s.request(t, d, http.MethodGet, "review/diff?path="+href)))
+			answer, err := http.DefaultClient.Do(s.request(t, d, http.MethodGet, "review/diff?path="+href))
+			check(err)
 			defer answer.Body.Close()
 			if patch := string(must(io.ReadAll(answer.Body))); strings.Count(patch, "+new\n") != 1<<18 {
 				t.Errorf("the patch is %.300s", patch)
