@@ -123,16 +123,26 @@ func lastTurn(ctx context.Context, c *client.Client, name string) (owner api.Age
 		for turn, err := range turnsOf(ctx, c, agent.ID) {
 			if err != nil {
 				return owner, last, err
+			} else if turn.Started.IsZero() || isInstruction(ctx, c, turn) {
+				continue
 			} else if turn.Started.After(last.Started) {
 				owner, last = agent, turn
 			}
-			if !turn.Started.IsZero() {
-				break
-			}
+			break
 		}
 	}
 	if last.ID == "" {
 		return owner, last, errors.New(either(name == "", "no agent has had a turn yet; for a folder, name it as MACHINE:FOLDER", name+" has had no turn yet"))
 	}
 	return owner, last, nil
+}
+
+// isInstruction tells a message such as /stop, which no runtime saw, from work whose
+// recovery point failed. Passing over that would rewind the wrong turn.
+func isInstruction(ctx context.Context, c *client.Client, turn api.Turn) bool {
+	if turn.Before != "" || turn.Status != api.TurnCompleted {
+		return false
+	}
+	message, err := c.Message(ctx, turn.Message)
+	return err == nil && strings.HasPrefix(message.Text, "/")
 }
