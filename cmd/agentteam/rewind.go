@@ -125,7 +125,8 @@ func lastTurn(ctx context.Context, c *client.Client, name string) (owner api.Age
 				return owner, last, err
 			} else if turn.Started.IsZero() || isInstruction(ctx, c, turn) {
 				continue
-			} else if turn.Started.After(last.Started) {
+			}
+			if turn.Started.After(last.Started) {
 				owner, last = agent, turn
 			}
 			break
