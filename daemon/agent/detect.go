@@ -83,7 +83,7 @@ func (r *Runtimes) detect(ctx context.Context, driver Driver, settings Settings)
 		} else if err != nil {
 			found.Login = api.LoggedOut
 		} else if found.Login = driver.Login(ctx, program); found.Login == api.LoggedOut {
-			err = loggedOut(info)
+			err = loggedOut(info, own.Model)
 		}
 	}
 	if failure, ok := errors.AsType[*Failure](err); ok {
@@ -92,8 +92,18 @@ func (r *Runtimes) detect(ctx context.Context, driver Driver, settings Settings)
 	return found
 }
 
-func loggedOut(info Info) *Failure {
-	return Failf(api.CodeLoginRequired, "%s is not logged in: on the machine, %s", info.Name, info.Login)
+func loggedOut(info Info, model string) *Failure {
+	return Failf(api.CodeLoginRequired, "%s%s is not logged in: on the machine, %s", noProvider(model), info.Name, info.Login)
+}
+
+// noProvider comes before advice to log in, for a model that was left to the runtime. If
+// that looks like PROVIDER/MODEL, the person may never have meant to use a login.
+func noProvider(model string) string {
+	name, _, split := strings.Cut(model, "/")
+	if !split {
+		return ""
+	}
+	return fmt.Sprintf("the machine's profile has no provider named %q: add it there, or correct the model. Without it the runtime's own account is used, and ", name)
 }
 
 // find returns as much as it found, also with an error.

@@ -61,13 +61,38 @@ func TestMissingOldAndLoggedOutRuntimesSayWhatToDo(t *testing.T) {
 	wantFailure(t, &Failure{found.Code, found.Detail}, api.CodeLoginRequired, `run "fake login"`)
 	wantFailure(t, vet(t, runtimes, Launch{Runtime: "Fake", Mode: "yolo"}), api.CodeRuntimeConfig, "accept_edits")
 	wantFailure(t, vet(t, runtimes, Launch{Runtime: "fake", Model: "--dangerous"}), api.CodeRuntimeConfig)
-	wantFailure(t, vet(t, runtimes, Launch{Runtime: "fake", Resume: "a&calc"}), api.CodeRuntimeConfig)
+	wantFailure(t, vet(t, runtimes, Launch{Runtime: "fake", Model: "a&calc"}), api.CodeRuntimeConfig)
+	wantFailure(t, vet(t, runtimes, Launch{Runtime: "fake", Resume: "--dangerous"}), api.CodeResumeFailed)
 	_, err := runtimes.Start(t.Context(), Launch{Runtime: "fake", Dir: m.dir + "/gone"})
 	wantFailure(t, err, api.CodeRuntimeConfig, "gone")
 
 	t.Chdir(m.bin)
 	m.config.Env = Env{"PATH=.:/bin"}
 	wantFailure(t, vet(t, NewRuntimes(m.config), m.launch()), api.CodeRuntimeMissing, "install it")
+}
+
+func TestSessionThatIsNamedAfterItsFolderResumes(t *testing.T) {
+	m := newMachine(t, "")
+	if err := vet(t, NewRuntimes(m.config), Launch{Runtime: "fake", Resume: "/sessions/--R&D-100%--/1.jsonl"}); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestProviderThatTheProfileLacksIsNamedBeforeTheLogin(t *testing.T) {
+	m := newMachine(t, "echo {}; read prompt")
+	m.config.Settings = func() Settings {
+		return Settings{Runtimes: []RuntimeSettings{{Name: "fake", Model: "lcoal/big"}}, Providers: []Provider{{Name: "local"}}}
+	}
+	runtimes := NewRuntimes(m.config)
+	warning, err := runtimes.Vet(t.Context(), m.launch())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, got := range []string{warning, runtimes.Detect(t.Context())[0].Detail, m.start().host.LoginRequired().Detail} {
+		if !strings.HasPrefix(got, `the machine's profile has no provider named "lcoal"`) || !strings.Contains(got, `run "fake login"`) {
+			t.Errorf("the person is told: %s", got)
+		}
+	}
 }
 
 func TestProfileAddsAgentAndProvider(t *testing.T) {

@@ -102,7 +102,7 @@ func (h *Host) LoginRequired() *Failure {
 	if h.Provider != nil {
 		return Failf(api.CodeLoginRequired, "the provider %s refused its key: correct it in the machine's profile, then send the message again", h.Provider.Name)
 	}
-	return Failf(api.CodeLoginRequired, "%s is not logged in, or its login has expired: on the machine, %s, then send the message again", h.info.Name, h.info.Login)
+	return Failf(api.CodeLoginRequired, "%s%s is not logged in, or its login has expired: on the machine, %s, then send the message again", noProvider(h.Model), h.info.Name, h.info.Login)
 }
 
 // ResumeFailed is the error of [Driver.Open] for a conversation that the runtime lacks.

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -86,7 +87,7 @@ func (r *Runtimes) driver(settings Settings, name string) (Driver, error) {
 func (r *Runtimes) Vet(ctx context.Context, launch Launch) (warning string, err error) {
 	driver, h, err := r.resolve(ctx, launch)
 	if err == nil && h.Provider == nil && driver.Login(ctx, h.Program) == api.LoggedOut {
-		warning = loggedOut(h.info).Detail
+		warning = loggedOut(h.info, h.Model).Detail
 	}
 	return warning, err
 }
@@ -111,12 +112,20 @@ func (r *Runtimes) resolve(ctx context.Context, launch Launch) (Driver, *Host, e
 		return nil, nil, err
 	}
 	// These two come from a server, and some runtimes take them as arguments.
-	for _, word := range []string{h.Model, h.Resume} {
-		if strings.HasPrefix(word, "-") || strings.ContainsAny(word, "\"%&|<>^\r\n\x00") {
-			return nil, nil, Failf(api.CodeRuntimeConfig, "%q cannot be the name of a model or a conversation", word)
-		}
+	if !plainArgument(h.Model, true) {
+		return nil, nil, Failf(api.CodeRuntimeConfig, "%q cannot be the name of a model", h.Model)
+	}
+	// A runtime's own ID may be a path with the folder's name in it, whatever that is.
+	if !plainArgument(h.Resume, runtime.GOOS == "windows") {
+		return nil, nil, Failf(api.CodeResumeFailed, "%s cannot be given %q as the name of a conversation", h.info.Name, h.Resume)
 	}
 	return driver, h, nil
+}
+
+// plainArgument reports whether word reaches a program as a value, and with shim, also
+// through a .cmd file.
+func plainArgument(word string, shim bool) bool {
+	return !strings.HasPrefix(word, "-") && !strings.ContainsAny(word, "\r\n\x00") && (!shim || !strings.ContainsAny(word, `"%&|<>^`))
 }
 
 // Start returns a runtime that is ready for a turn. ctx covers only the start. Unless
