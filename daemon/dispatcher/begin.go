@@ -78,6 +78,7 @@ func (t *turn) plan() (*folder.Folder, agent.Launch, error) {
 	if err != nil {
 		return nil, agent.Launch{}, err
 	}
+	t.dir = f.Dir
 	launch := t.team.launch(t.settings, f)
 	setting := prompt.Setting{Agent: t.settings, Kind: t.item.Delivery.Kind, Conversation: t.item.Delivery.Conversation.Name}
 	if dir := t.team.ownDir(f.Name); dir != nil && dir.Worktree != nil {

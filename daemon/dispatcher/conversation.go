@@ -16,7 +16,9 @@ type conversation struct {
 	woken chan struct{}
 	done  chan struct{}
 
-	turn *turn // under the team's mu
+	// Under the team's mu. dir is that of the latest launch, until the conversation rests.
+	turn *turn
+	dir  string
 
 	// The rest belongs to run.
 	admitted    bool
@@ -49,7 +51,11 @@ func (c *conversation) run() {
 // next makes the oldest item of the inbox the conversation's turn.
 func (c *conversation) next() *turn {
 	t := c.team
-	t.taking.Lock()
+	select {
+	case t.taking <- struct{}{}:
+	case <-t.life.Done(): // A command that waits for the disk holds it until its link ends.
+		return nil
+	}
 	defer t.taking.Unlock()
 	select {
 	case <-c.woken:
@@ -79,6 +85,15 @@ func (c *conversation) cancel(id string, cause error) {
 	}
 }
 
+// barred needs mu. It says why the conversation's process may not go on, if it may not.
+func (c *conversation) barred() error {
+	f, err := c.workplace()
+	if err == nil && c.dir != "" && c.dir != f.Dir {
+		return errMoved
+	}
+	return err
+}
+
 // makeRoom comes between turns, so that a long inbox cannot keep others out.
 func (c *conversation) makeRoom() {
 	if c.process == nil {
@@ -97,7 +112,7 @@ func (c *conversation) makeRoom() {
 func (c *conversation) retire() bool {
 	t := c.team
 	t.mu.Lock()
-	_, barred := c.workplace()
+	barred := c.barred()
 	t.mu.Unlock()
 	if barred != nil {
 		c.rest()
@@ -133,6 +148,9 @@ func (c *conversation) endProcess() {
 
 // rest ends the process and frees its place. The session resumes with the next turn.
 func (c *conversation) rest() {
+	c.team.mu.Lock()
+	c.dir = ""
+	c.team.mu.Unlock()
 	if c.endProcess(); c.admitted {
 		c.admitted = false
 		c.team.machine.admission.leave()

@@ -93,6 +93,7 @@ func (d *Dispatcher) Close() error { return d.journal.Close() }
 var (
 	errDisabled    = remote.Errorf(endpoint.CodeAgentsDisabled, `The machine does not let this server run agents. To allow it, set "agents: true" for the server in the machine's profile, and restart its daemon.`)
 	errNoAgent     = remote.Errorf(endpoint.CodeNotFound, "The agent has been removed from its machine. If it is still listed, remove it there too, and create it again.")
+	errMoved       = remote.Errorf(endpoint.CodeNotFound, "The agent's folder is now another directory, so its turn in the old one was ended. Send the message again to have it work in the new one.")
 	errInterrupted = errors.New("a person interrupted the turn")
 	errStopping    = remote.Errorf(endpoint.CodeDaemonStopped, "The machine's daemon stopped in the middle of this turn, which is not run again. See what it changed, then send the message again if you still want it.")
 )

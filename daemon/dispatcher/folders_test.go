@@ -137,6 +137,9 @@ func TestRemovingAWorktreeNeverDiscardsWork(t *testing.T) {
 		"edited":          {work: "echo 2 >sub/f", kept: "uncommitted"},
 		"untracked":       {work: "echo >new", owner: "git config status.showUntrackedFiles no", kept: "uncommitted"},
 		"ignored":         {work: "echo >.env", kept: "ignores"},
+		"assumed same":    {work: "git update-index --assume-unchanged sub/f; echo 2 >sub/f", kept: "told not to look"},
+		"skipped":         {work: "git update-index --skip-worktree sub/f; echo 2 >sub/f", kept: "told not to look"},
+		"sparse":          {work: "git update-index --skip-worktree sub/f; rm sub/f"},
 		"repository gone": {owner: "rm -rf .git", kept: "could not be checked"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -179,4 +182,16 @@ func TestWorktreesAreApartAndShowNoMoreThanTheirSource(t *testing.T) {
 	if r.Serve(nil, true); len(r.folders.All()) > 0 {
 		t.Error("worktrees are served though their source is not")
 	}
+}
+
+func TestAgentLeavesADirectoryWhoseNameWentToAnother(t *testing.T) {
+	r := newRig(t)
+	r.hire("a", "scripted", "")
+	r.want(r.deliver(r.delivery("a", "other", "hello")), api.TurnCompleted, anyText)
+	idle, running := r.lastPrompt().PID, r.busy("a", "direct", "")
+	r.app = t.TempDir()
+	r.share(true)
+	r.want(running, api.TurnFailed, string(endpoint.CodeNotFound))
+	r.until("the idle process to end", func() bool { return !alive(idle) })
+	r.want(r.send("a", "hello"), api.TurnCompleted, "echo: hello")
 }

@@ -1,11 +1,14 @@
 package dispatcher
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/command"
@@ -64,6 +67,38 @@ func TestCutTurnIsReportedAndNeverRunAgain(t *testing.T) {
 			}
 		})
 	}
+}
+
+// refusals passes on what is logged about a journal that cannot be written.
+type refusals chan struct{}
+
+func (r refusals) Write(line []byte) (int, error) {
+	if strings.Contains(string(line), "cannot write") {
+		r <- struct{}{}
+	}
+	return len(line), nil
+}
+
+func TestDaemonStopsWhileAMessageWaitsForTheDisk(t *testing.T) {
+	refused := make(refusals, 8)
+	r := newRig(t, func(r *rig) { r.config.Logger = slog.New(slog.NewTextHandler(refused, nil)) })
+	r.hire("a", "scripted", "")
+	r.want(r.send("a", "hello"), api.TurnCompleted, anyText)
+	must(t, r.machine.Close())
+	link, cut := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cut()
+	d, delivered := r.delivery("a", "direct", "again"), make(chan error)
+	go func() { delivered <- r.Deliver(link, d) }()
+	<-refused
+	r.share(false)                    // so that the conversation looks at its inbox
+	time.Sleep(50 * time.Millisecond) // for it to reach the lock; a slow machine only weakens the test
+	if r.Close(); link.Err() != nil {
+		t.Error("the team closed only after its link, which a daemon ends later")
+	}
+	if cut(); <-delivered == nil {
+		t.Error("a message that is not on the disk was acknowledged")
+	}
+	r.boot()
 }
 
 func TestWithdrawAndInterruptTouchOnlyTheirTurn(t *testing.T) {

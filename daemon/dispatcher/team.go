@@ -35,7 +35,9 @@ type Team struct {
 	// The locks are taken in this order. changing is held while an agent or a folder
 	// is made or removed, and taking while the journal and memory may disagree about
 	// an agent or its inboxes.
-	changing, taking, mu sync.Mutex
+	changing sync.Mutex
+	taking   latch
+	mu       sync.Mutex
 
 	allowed bool
 	shares  []folder.Share
@@ -43,10 +45,16 @@ type Team struct {
 	members map[string]*member // by ID
 }
 
+// latch is a lock that one can give up waiting for.
+type latch chan struct{}
+
+func (l latch) Lock()   { l <- struct{}{} }
+func (l latch) Unlock() { <-l }
+
 // Team returns the team of the server that has that lasting name. It reads and starts
 // nothing before [Team.Serve], and from then on decides what is in folders.
 func (d *Dispatcher) Team(server string, source Source, folders *folder.Set, logger *slog.Logger) *Team {
-	t := &Team{machine: d, server: server, book: d.journal.Of(server), source: source, folders: folders, logger: logger, members: map[string]*member{}}
+	t := &Team{machine: d, server: server, book: d.journal.Of(server), source: source, folders: folders, logger: logger, taking: make(latch, 1), members: map[string]*member{}}
 	t.life, t.end = context.WithCancelCause(context.Background())
 	t.afterlife, t.endAfterlife = context.WithCancel(context.Background())
 	return t
@@ -92,8 +100,8 @@ func (t *Team) load() {
 func (t *Team) review() {
 	t.folders.Replace(slices.Concat(t.shares, t.ownShares()))
 	for _, m := range t.members {
-		if _, err := m.workplace(); err != nil {
-			for _, c := range m.conversations {
+		for _, c := range m.conversations {
+			if err := c.barred(); err != nil {
 				c.cancel("", err)
 				m.wake(c.id)
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -114,8 +115,24 @@ func uncommitted(ctx context.Context, top string) (head, work string, err error)
 		work = "has uncommitted changes"
 	case len(paths) > 0:
 		work = "holds files that git ignores"
+	case err == nil:
+		work, err = unwatched(ctx, tree, top)
 	}
 	return state.Head, work, err
+}
+
+// unwatched looks for files that are marked assume-unchanged or skip-worktree, whose
+// edits no status shows. A sparse checkout marks only those that are absent.
+func unwatched(ctx context.Context, tree *git.Worktree, top string) (work string, err error) {
+	listing, err := tree.Output(ctx, nil, "ls-files", "-v", "-z")
+	for _, entry := range git.Fields(listing) {
+		if tag, path, _ := strings.Cut(entry, " "); tag != "H" {
+			if _, err := os.Lstat(filepath.Join(top, path)); !errors.Is(err, fs.ErrNotExist) {
+				return "holds files that git was told not to look at", nil
+			}
+		}
+	}
+	return "", err
 }
 
 // unmerged reports whether a tip has commits beyond the base that no other local
