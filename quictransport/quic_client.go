@@ -122,10 +122,24 @@ func (d *Dialer) connectRawQUIC(ctx context.Context) (*handshake, error) {
 	config := quicConfig()
 	config.KeepAlivePeriod = requestLinkKeepAlive
 	config.MaxIdleTimeout = requestLinkSilence
-	c, err := d.dialQUIC(ctx, address, d.tlsConfig(d.quicTickets, false, alpnRequestLink), config)
+	tlsConfig, opened := d.tlsConfig(d.quicTickets, false, alpnRequestLink), make(chan struct{})
+	defer close(opened)
+	if _, early := d.quicTickets.Get(d.url.Hostname()); early {
+		// In quic-go, opening a stream races with the end of the handshake.
+		verify := tlsConfig.VerifyConnection
+		tlsConfig.VerifyConnection = func(state tls.ConnectionState) error {
+			select {
+			case <-opened:
+			case <-time.After(2 * headStart): // the ticket had expired, so the dial waits for us
+			}
+			return verify(state)
+		}
+	}
+	c, err := d.dialQUIC(ctx, address, tlsConfig, config)
 	if err != nil {
 		return nil, err
 	}
+	stream, openErr := c.conn.OpenStream()
 	c.serve = func(handle func(Stream)) {
 		serveStreams[quic.StreamErrorCode](c, func(ctx context.Context) (*quic.Stream, error) {
 			stream, err := c.conn.AcceptStream(ctx)
@@ -136,22 +150,25 @@ func (d *Dialer) connectRawQUIC(ctx context.Context) (*handshake, error) {
 		}, handle)
 	}
 	return &handshake{c, func(ctx context.Context, hello Hello) (ClientConn, []byte, error) {
-		answer, err := greetRawQUIC(c.conn, hello)
+		var answer []byte
+		err := openErr
+		if err == nil {
+			answer, err = greetRawQUIC(stream, hello)
+		}
 		if errors.Is(err, quic.Err0RTTRejected) {
 			// The server saw nothing of it, so the bearer is still unused.
 			if _, err = c.conn.NextConnection(ctx); err == nil {
-				answer, err = greetRawQUIC(c.conn, hello)
+				stream, err = c.conn.OpenStream()
+			}
+			if err == nil {
+				answer, err = greetRawQUIC(stream, hello)
 			}
 		}
 		return c, answer, err
 	}}, nil
 }
 
-func greetRawQUIC(conn *quic.Conn, hello Hello) ([]byte, error) {
-	stream, err := conn.OpenStream()
-	if err != nil {
-		return nil, err
-	}
+func greetRawQUIC(stream *quic.Stream, hello Hello) ([]byte, error) {
 	if err := json.NewEncoder(stream).Encode(hello); err != nil {
 		return nil, err
 	}
