@@ -94,7 +94,8 @@ func compressible(plain []byte) bool {
 func pack(b []byte, start int, lineRate float64) []byte {
 	plain := b[start+headerSize:]
 	l := thorough
-	if !l.keepsUp(lineRate) {
+	// On a small payload the better level saves less than waking its tables costs.
+	if len(plain) <= firstChunk || !l.keepsUp(lineRate) {
 		l = quick
 	}
 	if !l.keepsUp(lineRate) || !compressible(plain) {
