@@ -76,9 +76,9 @@ func (a *assignment) run(ctx context.Context) error {
 			return err
 		}
 	}
-	// A small body leaves in one write with its head and status. On a slow line a
-	// larger one is quicker to start sending while the rest is compressed.
-	if head.Length <= firstChunk || head.Length <= BulkSize && !deep.keepsUp(a.pacer.lineRate()) {
+	// A small body leaves in one write with its head and status. A larger one
+	// that will be compressed is quicker to start sending meanwhile.
+	if head.Length <= firstChunk || head.Length <= BulkSize && !quick.keepsUp(a.pacer.lineRate()) {
 		if err := a.reply.chunk(body, a.pacer); err == io.EOF {
 			return nil
 		} else if err != nil {

@@ -95,7 +95,7 @@ func pack(b []byte, start int, lineRate float64) []byte {
 	plain := b[start+headerSize:]
 	l := thorough
 	// On a small payload the better level saves less than waking its tables costs.
-	if len(plain) <= firstChunk || !l.keepsUp(lineRate) {
+	if len(plain) <= chunkSize/2 || !l.keepsUp(lineRate) {
 		l = quick
 	}
 	if !l.keepsUp(lineRate) || !compressible(plain) {
