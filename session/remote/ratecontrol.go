@@ -11,12 +11,14 @@ const (
 	fastLine = 60e6
 	slowLine = 16e3
 	// standingQueue, plus one write, is the aim: enough that the line never idles.
-	standingQueue = 1500 * time.Microsecond
+	standingQueue = time.Millisecond
 	// competeFor is how long pacing is off beside a sender who does not yield.
 	competeFor = 2500 * time.Millisecond
 	// pathShift is the most added delay that is put down to a longer path.
 	pathShift = 15 * time.Millisecond
 	longQueue = 40 * time.Millisecond
+	// afterPause, in feedback delays, makes trying start bolder when the estimate is old.
+	afterPause = 3
 	// maxSamples is a bound that does not rest on the other end's clock.
 	maxSamples = 256
 )
@@ -92,7 +94,7 @@ func (c *rateControl) observe(echo Echo, now time.Duration, held bool) {
 		c.rate = max(c.lineRate(), 2*c.delivered)
 	}
 	if echo.Probe.Bytes == c.recent[0].Probe.Bytes {
-		c.since, c.calm = now, now // nothing flows, so nothing is learned
+		c.since, c.calm = now, now-afterPause*feedback // nothing flows, so nothing is learned
 		return
 	}
 
@@ -130,14 +132,16 @@ func (c *rateControl) estimate(queue, aim, now, feedback time.Duration, held boo
 	// time before the rate goes up.
 	patience := feedback + 5*c.gauge.jitter
 	sure := standing > 0 && c.recent[len(c.recent)-1].Arrived-c.recent[start].Arrived > patience/2
-	if queue > aim/2 || !held {
+	if queue > aim/2 {
 		c.calm = now
+	} else if !held {
+		c.calm = now - afterPause*feedback
 	}
 	switch {
 	case c.stance == doubting:
 	case standing > 0 && queue > aim && (c.capacity == 0 || standing < c.capacity), sure && c.capacity > 0 && standing > c.capacity:
 		c.capacity = max(standing, slowLine)
-	default:
+	case held:
 		calm := float64(now-c.calm) / float64(patience)
 		c.capacity *= 1 + min(0.5, 0.01*calm*calm)*float64(probeInterval)/float64(patience)
 	}

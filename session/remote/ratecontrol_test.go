@@ -180,3 +180,16 @@ func TestPacerKeepsABoundedHistoryWhateverIsEchoed(t *testing.T) {
 		t.Errorf("%d samples are kept", n)
 	}
 }
+
+func TestPacerSoonFindsALineThatGrewDuringAPause(t *testing.T) {
+	m := homeLine()
+	m.rate /= 2
+	m.run(3 * time.Second)
+	for range 200 {
+		m.step(false)
+	}
+	m.rate *= 2
+	if share, _ := m.run(time.Second); share < 0.9 {
+		t.Errorf("%.2f of the line in its first second", share)
+	}
+}
