@@ -171,16 +171,17 @@ func TestTricklingBodyArrivesAsItComes(t *testing.T) {
 }
 
 func TestCancelClosesABodyThatBlocks(t *testing.T) {
-	var out *io.PipeWriter
+	var writer atomic.Pointer[io.PipeWriter]
 	simulate(t, handled(func(context.Context, job, io.Reader) (remote.Answer[int], error) {
-		var r *io.PipeReader
-		r, out = io.Pipe()
+		r, out := io.Pipe()
+		writer.Store(out)
 		return remote.Answer[int]{Body: r, Size: 100}, nil
 	}), func(w *world) {
 		ctx, cancel := context.WithTimeout(w.Context(), time.Second)
 		defer cancel()
 		_, _ = w.call(ctx, newer, job{})
 		time.Sleep(time.Minute)
+		out := writer.Load()
 		if _, err := out.Write([]byte{1}); !errors.Is(err, io.ErrClosedPipe) {
 			w.Error("the body is still being read a minute after the cancel")
 		}
