@@ -93,7 +93,10 @@ func TestDuplexStream(t *testing.T) {
 
 func TestDaemonAnswersBeforeTheServerHasFinished(t *testing.T) {
 	onEveryOpenLink(t, func(t *testing.T, server qt.ServerConn, client *qt.Link) {
-		serve(t, client, func(s qt.Stream) { _, _ = s.Write([]byte("no")) })
+		serve(t, client, func(s qt.Stream) {
+			_, _ = s.Read(make([]byte, 1))
+			_, _ = s.Write([]byte("no"))
+		})
 		stream := open(t, server, "a")
 		written := make(chan struct{})
 		go func() {
