@@ -18,23 +18,31 @@ const (
 // These are stored. Each holds a resource as it was at that cursor, and a viewer
 // who catches up gets only the last event of each resource.
 const (
-	EventAgent        EventType = "agent"
-	EventConversation EventType = "conversation"
-	EventMessage      EventType = "message"
-	EventTurn         EventType = "turn"
-	EventApproval     EventType = "approval"
+	EventAgent         EventType = "agent"
+	EventConversation  EventType = "conversation"
+	EventMessage       EventType = "message"
+	EventTurn          EventType = "turn"
+	EventApproval      EventType = "approval"
+	EventTask          EventType = "task"
+	EventReviewRequest EventType = "review_request"
+	EventSchedule      EventType = "schedule"
+	EventReadMark      EventType = "read_mark"
 )
 
 // Event is one item of a workspace's event stream.
 type Event struct {
-	Type         EventType     `json:"type" enum:"ready,agent,conversation,message,turn,approval,output,gap"`
-	Cursor       int64         `json:"cursor,omitempty" doc:"Pass it as after to go on from here."`
-	Agent        *Agent        `json:"agent,omitempty"`
-	Conversation *Conversation `json:"conversation,omitempty"`
-	Message      *Message      `json:"message,omitempty"`
-	Turn         *Turn         `json:"turn,omitempty"`
-	Approval     *Approval     `json:"approval,omitempty"`
-	Output       *Output       `json:"output,omitempty"`
+	Type          EventType      `json:"type" enum:"ready,agent,conversation,message,turn,approval,task,review_request,schedule,read_mark,output,gap"`
+	Cursor        int64          `json:"cursor,omitempty" doc:"Pass it as after to go on from here."`
+	Agent         *Agent         `json:"agent,omitempty"`
+	Conversation  *Conversation  `json:"conversation,omitempty"`
+	Message       *Message       `json:"message,omitempty"`
+	Turn          *Turn          `json:"turn,omitempty"`
+	Approval      *Approval      `json:"approval,omitempty"`
+	Task          *Task          `json:"task,omitempty"`
+	ReviewRequest *ReviewRequest `json:"review_request,omitempty"`
+	Schedule      *Schedule      `json:"schedule,omitempty"`
+	ReadMark      *ReadMark      `json:"read_mark,omitempty"`
+	Output        *Output        `json:"output,omitempty"`
 }
 
 // Output is something that a runtime did just now. Only the agent's owner sees it.
