@@ -1,5 +1,7 @@
 package api
 
+import "net/http"
+
 // Codes of the failures that the server itself finds. Those of links are in
 // package remote, and those of folders in package endpoint.
 const (
@@ -33,6 +35,11 @@ type Problem struct {
 	Status int    `json:"status"`
 	Code   string `json:"code" doc:"Stable: programs should decide by it." example:"MACHINE_OFFLINE"`
 	Detail string `json:"detail" doc:"For people: the cause and what to do."`
+}
+
+// NewProblem returns a problem whose title is the name of its status.
+func NewProblem(status int, code, detail string) *Problem {
+	return &Problem{Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
 }
 
 func (p *Problem) Error() string { return p.Detail }

@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/openapi"
 	"github.com/agentteam/agentteam/server/auth"
 	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/hub"
@@ -56,6 +57,7 @@ func New(config Config) http.Handler {
 	s.huma = humago.New(restOfPath{s.mux}, openAPIConfig(config.Version))
 	s.addOperations()
 	s.addEnrolment()
+	s.addPlace()
 	s.addMachines()
 	s.addTree()
 	s.addFiles()
@@ -76,12 +78,8 @@ func New(config Config) http.Handler {
 }
 
 func openAPIConfig(version string) huma.Config {
-	config := huma.DefaultConfig("AgentTeam", version)
+	config := openapi.Config("AgentTeam", version)
 	config.OpenAPIPath = openAPIPath
-	// The built-in docs page runs another site's script on our origin.
-	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
-	config.Security = []map[string][]string{{"token": {}}}
 	return config
 }
 
@@ -90,7 +88,7 @@ var anyone = []map[string][]string{{}}
 
 func isPublic(path string) bool {
 	switch path {
-	case "/", healthPath, enrolPath, openAPIPath + ".json", openAPIPath + ".yaml":
+	case "/", healthPath, enrolPath, placePath, openAPIPath + ".json", openAPIPath + ".yaml":
 		return true
 	}
 	return false

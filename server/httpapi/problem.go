@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -43,6 +42,7 @@ var statuses = map[remote.Code]int{
 	api.CodeNameTaken:              http.StatusConflict,
 	endpoint.CodeNotAFile:          http.StatusConflict,
 	endpoint.CodeNotADirectory:     http.StatusConflict,
+	api.CodeMachineKeyUnknown:      http.StatusUnauthorized,
 	api.CodeInviteUsed:             http.StatusGone,
 	api.CodeInviteExpired:          http.StatusGone,
 	api.CodePreconditionFailed:     http.StatusPreconditionFailed,
@@ -72,7 +72,7 @@ func newProblem(code remote.Code, detail string) *api.Problem {
 	if !ok {
 		status = http.StatusBadGateway // a failed link, or a code of a newer daemon
 	}
-	return &api.Problem{Title: http.StatusText(status), Status: status, Code: string(code), Detail: detail}
+	return api.NewProblem(status, string(code), detail)
 }
 
 const serverFault = "The request failed on the server. Its log says why."
@@ -120,28 +120,4 @@ func route[In, Body any](s *service, operation huma.Operation, handle func(conte
 		}
 		return &jsonAnswer[Body]{body}, nil
 	})
-}
-
-// This variable is huma's one way to shape its own errors and their schema.
-func init() { huma.NewError = inputProblem }
-
-// inputProblem says where the input is wrong, but not what it was: that may be a secret.
-func inputProblem(status int, message string, causes ...error) huma.StatusError {
-	if status >= http.StatusInternalServerError {
-		return newProblem(remote.CodeInternal, serverFault)
-	}
-	var faults []string
-	for _, cause := range causes {
-		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
-			faults = append(faults, detail.Location+": "+detail.Message)
-		}
-	}
-	if len(faults) > 0 {
-		message = strings.Join(faults, "; ")
-	}
-	code := remote.CodeBadRequest
-	if status == http.StatusRequestEntityTooLarge {
-		code = remote.CodeTooLarge
-	}
-	return newProblem(code, "The request is not valid ("+message+"). "+seeOpenAPI)
 }
