@@ -5,6 +5,9 @@ import "time"
 const (
 	// IdempotencyHeader holds a key under which a message is stored only once.
 	IdempotencyHeader = "Idempotency-Key"
+	// TurnHeader names the turn in which an agent makes a call. An agent may run several
+	// at once, for different people.
+	TurnHeader = "AgentTeam-Turn"
 	// MaxMessage bounds a message's text and an agent's instructions, in bytes.
 	MaxMessage = 256 << 10
 	// MaxAttachment bounds one attachment, in bytes.

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"sync/atomic"
 
+	"github.com/agentteam/agentteam/api/command"
 	"github.com/agentteam/agentteam/daemon/agent"
 	"github.com/agentteam/agentteam/daemon/agent/acp"
 	"github.com/agentteam/agentteam/daemon/agent/claude"
@@ -15,6 +16,7 @@ import (
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/recovery"
+	"github.com/agentteam/agentteam/daemon/tools"
 )
 
 // drivers are the runtimes that a machine knows without its profile.
@@ -26,18 +28,24 @@ func drivers() []agent.Driver {
 type agents struct {
 	points     *recovery.Keeper
 	settings   atomic.Pointer[agent.Settings]
+	bridge     *tools.Bridge
 	dispatcher *dispatcher.Dispatcher
 }
 
 func (a *agents) open(config Config, saved *profile.Profile) (err error) {
 	a.settings.Store(&saved.Settings)
 	settings := func() agent.Settings { return *a.settings.Load() }
+	a.bridge = tools.NewBridge(tools.Config{Exposed: func(string) bool { return true }, Version: config.Version, Logger: config.Logger})
 	a.dispatcher, err = dispatcher.Open(dispatcher.Config{
 		Home: config.Home, Settings: settings, Points: dispatcher.PointsIn(a.points), Processes: int(saved.MaxProcesses), Logger: config.Logger,
+		Bridge: a.bridge, Tools: a.tools,
 		Runtimes: agent.NewRuntimes(agent.Config{Home: config.Home, Drivers: drivers(), ACP: acp.New, Settings: settings, Log: config.Logger}),
 	})
 	return err
 }
+
+// tools are those that an agent has been given.
+func (a *agents) tools(_ string, _ command.Agent) []tools.Tool { return tools.Standard() }
 
 func (a *agents) team(server string, outlet *channel.Outlet, folders *folder.Set, logger *slog.Logger) (channel.Agents, channel.Outbox) {
 	team := a.dispatcher.Team(server, outlet, folders, logger)

@@ -45,6 +45,9 @@ type Process struct {
 // SessionID is what [Launch.Resume] takes. Store it after Start and after each turn.
 func (p *Process) SessionID() string { return p.session.ID() }
 
+// Life ends as soon as the process begins to.
+func (p *Process) Life() context.Context { return p.life }
+
 // Events yields what happens in turns. Each accepted Send ends in exactly one
 // turn_end, whatever becomes of the runtime. The channel is closed when the process
 // and all that it started have ended, and the caller must read it until then.

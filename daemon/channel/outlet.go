@@ -14,7 +14,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/agentteam/agentteam/api"
-	"github.com/agentteam/agentteam/api/client"
 	"github.com/agentteam/agentteam/api/command"
 	"github.com/agentteam/agentteam/session"
 	"github.com/agentteam/agentteam/session/remote"
@@ -90,11 +89,7 @@ func (o *Outlet) Download(ctx context.Context, agent string, attachment api.Atta
 }
 
 func (o *Outlet) download(ctx context.Context, agent string, attachment api.Attachment, path string) error {
-	known, _ := o.credentials.Load(agent)
-	as, _ := known.(credential)
-	server := client.New(o.url, as.token, o.transport)
-	server.Workspace = as.workspace
-	content, err := server.OpenAttachment(ctx, attachment.ID)
+	content, err := o.Server(agent, "").OpenAttachment(ctx, attachment.ID)
 	if err != nil {
 		return err
 	}

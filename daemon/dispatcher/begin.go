@@ -36,7 +36,7 @@ func (t *turn) begin() error {
 	if err != nil {
 		return err
 	}
-	if fingerprint := t.team.fingerprint(launch); fingerprint != t.fingerprint {
+	if fingerprint := t.team.fingerprint(launch, caller{t.conversation}.toolNames()); fingerprint != t.fingerprint {
 		t.endProcess()
 		t.fingerprint = fingerprint
 	}
@@ -52,6 +52,7 @@ func (t *turn) begin() error {
 		if t.session.Forgotten {
 			recap = t.session.Recap
 		}
+		t.act(true)
 		if t.process.Send(prompt.Turn(t.item.Delivery, attachments, recap)) == nil {
 			t.saveBefore()
 			return nil
@@ -101,9 +102,9 @@ func (t *Team) launch(settings command.Agent, f *folder.Folder) agent.Launch {
 }
 
 // fingerprint differs between two launches unless one process can serve both.
-func (t *Team) fingerprint(launch agent.Launch) string {
+func (t *Team) fingerprint(launch agent.Launch, tools []string) string {
 	sum := sha256.New()
-	_ = json.NewEncoder(sum).Encode([]any{launch, t.machine.config.Settings()}) // Strings cannot fail.
+	_ = json.NewEncoder(sum).Encode([]any{launch, tools, t.machine.config.Settings()}) // Strings cannot fail.
 	return string(sum.Sum(nil))
 }
 
@@ -156,13 +157,12 @@ func (t *turn) start(launch agent.Launch) (err error) {
 	if t.process != nil {
 		return nil
 	}
-	runtimes := t.team.machine.config.Runtimes
 	launch.Resume = t.session.Resume
-	t.process, err = runtimes.Start(t.ctx, launch)
+	t.process, err = t.launchProcess(launch)
 	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Code == api.CodeResumeFailed {
 		t.notice(failure.Detail + ". It starts afresh, and is told the latest messages.")
 		launch.Resume = ""
-		t.process, err = runtimes.Start(t.ctx, launch)
+		t.process, err = t.launchProcess(launch)
 	}
 	if err == nil && launch.Resume == "" {
 		t.session.Forgotten = true

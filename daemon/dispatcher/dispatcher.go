@@ -20,11 +20,14 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/client"
+	"github.com/agentteam/agentteam/api/command"
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/agent"
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/journal"
 	"github.com/agentteam/agentteam/daemon/recovery"
+	"github.com/agentteam/agentteam/daemon/tools"
 	"github.com/agentteam/agentteam/daemon/workdir"
 	"github.com/agentteam/agentteam/session/remote"
 )
@@ -48,6 +51,8 @@ type Source interface {
 	Show(api.Output)
 	// Download saves an attachment as a file. It waits for a server that is away.
 	Download(ctx context.Context, agent string, attachment api.Attachment, path string) error
+	// Server calls the HTTP API as an agent, in one of its turns.
+	Server(agent, turn string) *client.Client
 }
 
 // Config is what [Open] needs. Processes and Idle are optional.
@@ -57,6 +62,10 @@ type Config struct {
 	// Settings returns what Runtimes reads from the profile at this moment.
 	Settings func() agent.Settings
 	Points   Points
+	Bridge   *tools.Bridge
+	// Tools returns those that an agent of a server has at this moment. It is asked at
+	// each turn and each call, with no lock held.
+	Tools func(server string, agent command.Agent) []tools.Tool
 	// Processes is the cap on live runtimes, over all servers.
 	Processes int
 	// Idle is how long a process is kept without a turn: by default, ten minutes.

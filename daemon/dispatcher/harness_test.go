@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/client"
 	"github.com/agentteam/agentteam/api/command"
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/agent"
@@ -24,6 +25,7 @@ import (
 	"github.com/agentteam/agentteam/daemon/internal/testserver"
 	"github.com/agentteam/agentteam/daemon/journal"
 	"github.com/agentteam/agentteam/daemon/recovery"
+	"github.com/agentteam/agentteam/daemon/tools"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -61,6 +63,8 @@ func newRig(t *testing.T, adjust ...func(*rig)) *rig {
 	r.keeper = recovery.NewKeeper(r.home)
 	r.config = Config{Home: r.home, Settings: func() agent.Settings { return settings }, Points: PointsIn(r.keeper), Logger: slog.New(slog.DiscardHandler)}
 	r.config.Runtimes = agent.NewRuntimes(agent.Config{Home: r.home, ACP: acp.New, Settings: r.config.Settings, Env: agent.Env{"GORACE=atexit_sleep_ms=0"}})
+	r.config.Bridge = tools.NewBridge(tools.Config{})
+	r.config.Tools = func(string, command.Agent) []tools.Tool { return nil }
 	for _, change := range adjust {
 		change(r)
 	}
@@ -107,6 +111,8 @@ func (r *rig) Show(output api.Output) {
 	defer r.liveMu.Unlock()
 	r.live = append(r.live, output)
 }
+
+func (r *rig) Server(string, string) *client.Client { return nil }
 
 func (r *rig) Download(_ context.Context, _ string, attachment api.Attachment, path string) error {
 	if attachment.ID == "gone" {

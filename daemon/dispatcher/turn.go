@@ -25,6 +25,8 @@ type turn struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	answers chan command.Answer
+	// acting is set, under the team's mu, while the runtime has the message.
+	acting bool
 
 	// folder is set while the turn occupies it, until leave.
 	folder *folder.Folder
@@ -59,6 +61,7 @@ func (t *turn) run() {
 		} else if t.ctx.Err() != nil {
 			err = context.Cause(t.ctx)
 		}
+		t.act(false)
 		t.countCrash(err)
 	}
 	t.finish(err)
