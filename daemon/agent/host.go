@@ -20,6 +20,7 @@ type Host struct {
 	Program Program
 	// Provider is nil if the runtime is to use its own account.
 	Provider *Provider
+	Shelf    Shelf
 	Log      *slog.Logger
 
 	info    Info

@@ -38,6 +38,7 @@ type Runtimes struct {
 	forest   *forest
 	shell    shellEnv
 	versions versions
+	shelves  shelves
 }
 
 // NewRuntimes first ends what an earlier daemon with the same home has left running.
@@ -48,7 +49,7 @@ func NewRuntimes(config Config) *Runtimes {
 	if config.Settings == nil {
 		config.Settings = func() Settings { return Settings{} }
 	}
-	r := &Runtimes{config: config, forest: newForest(config.Home)}
+	r := &Runtimes{config: config, forest: newForest(config.Home), shelves: shelves{users: map[Shelf]int{}}}
 	_ = os.RemoveAll(r.scratch())
 	return r
 }
@@ -142,6 +143,11 @@ func (r *Runtimes) Start(ctx context.Context, launch Launch) (*Process, error) {
 	p := &Process{host: h, forest: r.forest, silence: r.config.Silence, sending: make(chan struct{}, 1), events: make(chan api.AgentEvent, 256), gone: make(chan struct{})}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	h.process = p
+	if h.Shelf, err = r.shelves.take(ctx, p.life, launch); err != nil {
+		p.end(err)
+		_ = os.RemoveAll(h.scratch)
+		return nil, Failf(api.CodeRuntimeConfig, "%s cannot start: %v", h.info.Name, err)
+	}
 
 	limit := r.config.Silence / 5
 	opening, cancel := context.WithTimeoutCause(ctx, limit, Failf(api.CodeRuntimeSilent,

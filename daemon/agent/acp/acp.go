@@ -117,6 +117,15 @@ func (s *session) begin(ctx context.Context, can sdk.AgentCapabilities) (state o
 		servers = append(servers, sdk.McpServerHttpInline{Type: "http", Name: server.Name, Url: server.URL, Headers: headers})
 	}
 	params := object{"cwd": s.host.Dir, "mcpServers": servers}
+	if s.host.Shelf != "" && s.kimi() {
+		params["additionalDirectories"] = []agent.Shelf{s.host.Shelf}
+	} else if s.host.Shelf != "" {
+		// The protocol has no word for skills.
+		s.instructions += "\n\nEach folder in " + s.host.Shelf.Skills() + " is a skill. When one fits the task, read its SKILL.md and follow it."
+		for _, skill := range s.host.Skills {
+			s.instructions += "\n- " + skill.Name + ": " + skill.Description
+		}
+	}
 	if s.host.Resume == "" {
 		err = s.call(ctx, sdk.AgentMethodSessionNew, params, &state)
 		s.id = state.SessionID

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"path/filepath"
 	"strings"
 
 	"github.com/google/uuid"
@@ -71,6 +72,12 @@ func permissionMode(mode api.Mode) string {
 	return "default"
 }
 
+// readRule allows reading below dir. Claude Code writes C:\dir as //c/dir.
+func readRule(dir string) string {
+	volume := filepath.VolumeName(dir)
+	return "Read(//" + strings.TrimPrefix(strings.ToLower(strings.TrimSuffix(volume, ":"))+filepath.ToSlash(dir[len(volume):]), "/") + "/**)"
+}
+
 func (s *session) command() (agent.Command, error) {
 	host := s.host
 	command := agent.Command{OnLine: s.onLine, Env: host.Program.Env.Without("CLAUDECODE"), Args: []string{
@@ -102,6 +109,10 @@ func (s *session) command() (agent.Command, error) {
 			entry["headers"] = server.Headers
 		}
 		servers[server.Name], allowed = entry, append(allowed, "mcp__"+server.Name)
+	}
+	if host.Shelf != "" {
+		// A plugin is loaded whether or not the folder is trusted.
+		command.Args, allowed = append(command.Args, "--plugin-dir", host.Shelf.Plugin()), append(allowed, readRule(host.Shelf.Skills()))
 	}
 	settings := object{"permissions": object{"allow": allowed}}
 	if p := host.Provider; p != nil {

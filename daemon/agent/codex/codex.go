@@ -72,6 +72,11 @@ func (Driver) Open(ctx context.Context, host *agent.Host) (agent.Session, error)
 	if err := s.conn.Notify("initialized", nil); err != nil {
 		return nil, err
 	}
+	if host.Shelf != "" {
+		if err := s.conn.Call(ctx, "skills/extraRoots/set", object{"extraRoots": []string{host.Shelf.Skills()}}, nil); err != nil {
+			return nil, err
+		}
+	}
 	return s, s.openThread(ctx)
 }
 

@@ -121,6 +121,9 @@ func prepare(host *agent.Host) (agent.Command, error) {
 		}}}
 		args = append(args, "--provider", "agentteam")
 	}
+	if host.Shelf != "" {
+		args = append(args, "--skill", host.Shelf.Skills())
+	}
 	if host.Model != "" {
 		args = append(args, "--model", host.Model)
 	}

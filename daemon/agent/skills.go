@@ -1,0 +1,167 @@
+package agent
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/api/skill"
+)
+
+// Skill is offered to a runtime beside the owner's own.
+type Skill struct {
+	api.SkillRef
+	// Load is called only if the machine lacks the files. For a skill that has changed
+	// since, it gives the new version, and for one that is gone the zero value.
+	Load func(context.Context) (api.SkillFolder, error) `json:"-"`
+}
+
+// SkillOf offers a folder that is at hand.
+func SkillOf(folder api.SkillFolder) Skill {
+	return Skill{folder.SkillRef, func(context.Context) (api.SkillFolder, error) { return folder, nil }}
+}
+
+// BuiltinSkill makes a skill of the text of a SKILL.md that is part of the program. It
+// panics if that is not valid.
+func BuiltinSkill(manifest string) Skill {
+	folder, err := skill.New([]api.SkillFile{{Path: skill.Manifest, Content: []byte(manifest)}})
+	if err != nil {
+		panic(err)
+	}
+	return SkillOf(folder)
+}
+
+// Shelf is a directory that holds a launch's skills, or "" if there are none. It is
+// named for its content, because runtimes tell the model where a skill is, and a new
+// path would cost the provider's cache.
+type Shelf string
+
+// Plugin is the shelf as a plugin of Claude Code.
+func (s Shelf) Plugin() string { return filepath.Join(string(s), ".agents") }
+
+// Skills has a folder for each skill.
+func (s Shelf) Skills() string { return filepath.Join(s.Plugin(), "skills") }
+
+func shelfFor(stateDir string, skills []Skill) Shelf {
+	sum := sha256.New()
+	for _, s := range skills {
+		fmt.Fprintln(sum, s.Name, s.Version)
+	}
+	return Shelf(filepath.Join(stateDir, "skills", fmt.Sprintf("%.6x", sum.Sum(nil))))
+}
+
+// shelves keeps each shelf as long as a process uses it, and an agent's latest after that.
+type shelves struct {
+	mu    sync.Mutex
+	users map[Shelf]int
+}
+
+// take returns the shelf of a launch, which stays until life ends.
+func (s *shelves) take(ctx, life context.Context, launch Launch) (Shelf, error) {
+	var skills []Skill
+	for _, offered := range launch.Skills {
+		if !slices.ContainsFunc(skills, func(s Skill) bool { return s.Name == offered.Name }) {
+			skills = append(skills, offered)
+		}
+	}
+	shelf := shelfFor(launch.StateDir, skills)
+	s.hold(life, shelf)
+	if len(skills) == 0 {
+		return "", nil
+	}
+	if _, err := os.Stat(string(shelf)); err == nil {
+		return shelf, nil
+	}
+	// What was loaded may be newer than what was asked for, so the name comes last.
+	draft, err := os.MkdirTemp(launch.StateDir, "draft")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(draft)
+	if err := fill(ctx, Shelf(draft), skills); err != nil {
+		return "", err
+	}
+	shelf = shelfFor(launch.StateDir, skills)
+	s.hold(life, shelf)
+	if err = os.MkdirAll(filepath.Dir(string(shelf)), 0o700); err == nil {
+		err = os.Rename(draft, string(shelf))
+	}
+	if _, missing := os.Stat(string(shelf)); missing == nil {
+		err = nil // Another of the agent's launches may have been quicker.
+	}
+	return shelf, err
+}
+
+// hold also deletes the agent's shelves that nothing uses.
+func (s *shelves) hold(life context.Context, shelf Shelf) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.users[shelf]++
+	context.AfterFunc(life, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.users[shelf]--; s.users[shelf] == 0 {
+			delete(s.users, shelf)
+		}
+	})
+	parent := filepath.Dir(string(shelf))
+	others, _ := os.ReadDir(parent)
+	for _, other := range others {
+		if dir := filepath.Join(parent, other.Name()); s.users[Shelf(dir)] == 0 {
+			_ = os.RemoveAll(dir) // The next launch tries again.
+		}
+	}
+}
+
+// fill writes skills onto a shelf, and sets their versions to those that it got.
+func fill(ctx context.Context, shelf Shelf, skills []Skill) error {
+	plugin := filepath.Join(shelf.Plugin(), ".claude-plugin")
+	// Kimi looks for .agents/skills at the top of the repository that a directory is in.
+	for _, dir := range []string{shelf.Skills(), plugin, filepath.Join(string(shelf), ".git")} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	loads, ctx := errgroup.WithContext(ctx)
+	loads.SetLimit(8)
+	loads.Go(func() error {
+		return os.WriteFile(filepath.Join(plugin, "plugin.json"), []byte(`{"name": "agentteam"}`), 0o600)
+	})
+	for i := range skills {
+		loads.Go(func() error {
+			if err := skills[i].put(ctx, shelf); err != nil {
+				return fmt.Errorf("the skill %s is not ready: %w", skills[i].Name, err)
+			}
+			return nil
+		})
+	}
+	return loads.Wait()
+}
+
+func (s *Skill) put(ctx context.Context, shelf Shelf) error {
+	folder, err := s.Load(ctx)
+	if s.Version = folder.Version; err != nil || folder.Version == "" {
+		return err
+	}
+	// A server's word is not taken for what becomes a path.
+	if folder, err = skill.New(folder.Files); err != nil {
+		return err
+	}
+	dir := filepath.Join(shelf.Skills(), folder.Name)
+	if err := skill.Write(dir, folder.Files); err != nil {
+		return err
+	}
+	at := slices.IndexFunc(folder.Files, func(f api.SkillFile) bool { return f.Path == skill.Manifest })
+	manifest, err := skill.ForRuntime(folder.Files[at].Content)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, skill.Manifest), manifest, 0o600)
+}
