@@ -35,7 +35,8 @@ func TestEveryRouteButThePublicOnesNeedsAToken(t *testing.T) {
 			route := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "x")
 			for _, authorization := range []string{"", "Bearer", "Bearer att_wrong", "Bearer " + key, "Basic " + r.token} {
 				a := r.do(r.request(strings.ToUpper(method), route, "", "Authorization", authorization))
-				if public := path == "/healthz" || path == "/api/v1/enrolments"; public == (a.status == http.StatusUnauthorized) {
+				itsOwnKey := path == "/api/v1/enrolments/current" && authorization == "Bearer "+key
+				if public := path == "/healthz" || path == "/api/v1/enrolments" || itsOwnKey; public == (a.status == http.StatusUnauthorized) {
 					t.Errorf("%s %s with %.10q: %d", method, path, authorization, a.status)
 				}
 			}
