@@ -10,9 +10,9 @@ import (
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/agent"
 	"github.com/agentteam/agentteam/daemon/folder"
-	"github.com/agentteam/agentteam/daemon/git"
 	"github.com/agentteam/agentteam/daemon/journal"
 	"github.com/agentteam/agentteam/daemon/workdir"
+	"github.com/agentteam/agentteam/internal/git"
 	"github.com/agentteam/agentteam/session/remote"
 )
 

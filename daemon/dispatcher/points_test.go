@@ -12,8 +12,8 @@ import (
 	"github.com/agentteam/agentteam/api/command"
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/folder"
-	"github.com/agentteam/agentteam/daemon/git"
 	"github.com/agentteam/agentteam/daemon/recovery"
+	"github.com/agentteam/agentteam/internal/git"
 )
 
 // heldPoints keeps back the first point of each turn whose message starts with "hold".

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/agentteam/agentteam/daemon/git"
+	"github.com/agentteam/agentteam/internal/git"
 	"github.com/agentteam/agentteam/session/remote"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agentteam/agentteam/daemon/git"
+	"github.com/agentteam/agentteam/internal/git"
 )
 
 // Git's modes, as trees have them.

@@ -19,7 +19,7 @@ import (
 	"sync"
 
 	"github.com/agentteam/agentteam/daemon/folder"
-	"github.com/agentteam/agentteam/daemon/git"
+	"github.com/agentteam/agentteam/internal/git"
 )
 
 // Keeper has the recovery points of all folders. A daemon needs exactly one.

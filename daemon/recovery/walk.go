@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentteam/agentteam/api/endpoint"
-	"github.com/agentteam/agentteam/daemon/git"
+	"github.com/agentteam/agentteam/internal/git"
 	"github.com/agentteam/agentteam/session/remote"
 )
 

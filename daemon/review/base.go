@@ -8,8 +8,8 @@ import (
 	"unicode"
 
 	"github.com/agentteam/agentteam/api/endpoint"
-	"github.com/agentteam/agentteam/daemon/git"
 	"github.com/agentteam/agentteam/daemon/recovery"
+	"github.com/agentteam/agentteam/internal/git"
 	"github.com/agentteam/agentteam/session/remote"
 )
 

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentteam/agentteam/api/endpoint"
-	"github.com/agentteam/agentteam/daemon/git"
+	"github.com/agentteam/agentteam/internal/git"
 )
 
 // maxText is the size above which a file counts as binary and gets no diff, since

@@ -11,7 +11,7 @@ import (
 
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/folder"
-	"github.com/agentteam/agentteam/daemon/git"
+	"github.com/agentteam/agentteam/internal/git"
 )
 
 // Diff streams a patch whose paths count from the top of the folder. Close it.

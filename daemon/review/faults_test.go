@@ -19,8 +19,8 @@ import (
 
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/folder"
-	"github.com/agentteam/agentteam/daemon/git/gittest"
 	"github.com/agentteam/agentteam/daemon/recovery"
+	"github.com/agentteam/agentteam/internal/git/gittest"
 )
 
 func TestOddNamesAreListedAndDiffedUnderTheirTrueNames(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/agentteam/agentteam/daemon/git"
+	"github.com/agentteam/agentteam/internal/git"
 )
 
 type verdict int

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/daemon/folder"
-	"github.com/agentteam/agentteam/daemon/git"
+	"github.com/agentteam/agentteam/internal/git"
 )
 
 // ignoreRules knows which paths of a walk git ignores.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/folder"
-	"github.com/agentteam/agentteam/daemon/git/gittest"
+	"github.com/agentteam/agentteam/internal/git/gittest"
 	"github.com/agentteam/agentteam/session/remote"
 )
 

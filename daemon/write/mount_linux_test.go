@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/agentteam/agentteam/api/endpoint"
-	"github.com/agentteam/agentteam/daemon/git/gittest"
+	"github.com/agentteam/agentteam/internal/git/gittest"
 )
 
 // inOwnMounts runs the test again in a namespace where it may mount, and reports

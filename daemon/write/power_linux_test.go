@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/agentteam/agentteam/api/endpoint"
-	"github.com/agentteam/agentteam/daemon/git/gittest"
+	"github.com/agentteam/agentteam/internal/git/gittest"
 )
 
 // loopDisk is ext4 in a file. A copy of that file has only what was sent to the

@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/agentteam/agentteam/api/endpoint"
-	"github.com/agentteam/agentteam/daemon/git/gittest"
+	"github.com/agentteam/agentteam/internal/git/gittest"
 	"github.com/agentteam/agentteam/session/remote"
 )
 

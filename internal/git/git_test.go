@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agentteam/agentteam/daemon/git/gittest"
+	"github.com/agentteam/agentteam/internal/git/gittest"
 )
 
 func open(t *testing.T, d gittest.Dir) *Worktree {
