@@ -43,7 +43,17 @@ func (p *Pin) UnmarshalText(text []byte) (err error) {
 
 // untrustedError is a certificate that has neither the pin nor, where one would
 // do, a valid chain.
-type untrustedError struct{ chain error }
+type untrustedError struct {
+	chain   error
+	offered Pin
+}
+
+// OfferedPin returns the pin of the key that a dial failed to trust, for a person to
+// compare with the one that the server prints.
+func OfferedPin(err error) (Pin, bool) {
+	untrusted, ok := errors.AsType[untrustedError](err)
+	return untrusted.offered, ok
+}
 
 func (e untrustedError) Error() string {
 	if e.chain == nil {
@@ -66,7 +76,7 @@ func (d *Dialer) tlsConfig(tickets tls.ClientSessionCache, chains bool, alpn ...
 				return nil
 			}
 			if !chains {
-				return untrustedError{}
+				return untrustedError{offered: pinOf(leaf)}
 			}
 			// The name is that of the server or of an HTTPS proxy, and is empty for an
 			// IP address.
@@ -79,7 +89,7 @@ func (d *Dialer) tlsConfig(tickets tls.ClientSessionCache, chains bool, alpn ...
 				options.Intermediates.AddCert(certificate)
 			}
 			if _, err := leaf.Verify(options); err != nil {
-				return untrustedError{err}
+				return untrustedError{err, pinOf(leaf)}
 			}
 			return nil
 		},

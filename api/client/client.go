@@ -34,7 +34,7 @@ type Client struct {
 }
 
 // New returns a client for the default workspace of the server at serverURL.
-// Only [Client.Enrol] works without a token.
+// Without a token it can enrol and sign in, unless the transport is a [Session].
 func New(serverURL, token string, transport http.RoundTripper) *Client {
 	return &Client{
 		Workspace: api.DefaultWorkspace,
