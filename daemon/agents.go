@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"log/slog"
-	"sync/atomic"
 
 	"github.com/agentteam/agentteam/api/command"
 	"github.com/agentteam/agentteam/daemon/agent"
@@ -27,17 +26,16 @@ func drivers() []agent.Driver {
 // agents joins the runtimes to the dispatcher, and that to the channels.
 type agents struct {
 	points     *recovery.Keeper
-	settings   atomic.Pointer[agent.Settings]
+	profile    *profile.Manager
 	bridge     *tools.Bridge
 	dispatcher *dispatcher.Dispatcher
 }
 
-func (a *agents) open(config Config, saved *profile.Profile) (err error) {
-	a.settings.Store(&saved.Settings)
-	settings := func() agent.Settings { return *a.settings.Load() }
+func (a *agents) open(config Config) (err error) {
+	settings := func() agent.Settings { return a.profile.Current().Settings }
 	a.bridge = tools.NewBridge(tools.Config{Exposed: func(string) bool { return true }, Version: config.Version, Logger: config.Logger})
 	a.dispatcher, err = dispatcher.Open(dispatcher.Config{
-		Home: config.Home, Settings: settings, Points: dispatcher.PointsIn(a.points), Processes: int(saved.MaxProcesses), Logger: config.Logger,
+		Home: config.Home, Settings: settings, Points: dispatcher.PointsIn(a.points), Processes: int(a.profile.Current().MaxProcesses), Logger: config.Logger,
 		Bridge: a.bridge, Tools: a.tools,
 		Runtimes: agent.NewRuntimes(agent.Config{Home: config.Home, Drivers: drivers(), ACP: acp.New, Settings: settings, Log: config.Logger}),
 	})
@@ -50,11 +48,4 @@ func (a *agents) tools(_ string, _ command.Agent) []tools.Tool { return tools.St
 func (a *agents) team(server string, outlet *channel.Outlet, folders *folder.Set, logger *slog.Logger) (channel.Agents, channel.Outbox) {
 	team := a.dispatcher.Team(server, outlet, folders, logger)
 	return team, team.Outbox()
-}
-
-func (a *agents) close() error {
-	if a.dispatcher == nil {
-		return nil
-	}
-	return a.dispatcher.Close()
 }

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
+	"slices"
 
 	"go.opentelemetry.io/otel/trace"
 
@@ -16,6 +16,7 @@ import (
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/recovery"
+	"github.com/agentteam/agentteam/daemon/uisession"
 	"github.com/agentteam/agentteam/daemon/write"
 	"github.com/agentteam/agentteam/quictransport"
 )
@@ -28,6 +29,8 @@ type Config struct {
 	// Hide lists directories, beside Home, that no folder may show.
 	Hide    []string
 	Carrier quictransport.Carrier
+	// Owner is who starts the daemon: by default, the command line.
+	Owner   control.Caller
 	Version string
 	Logger  *slog.Logger
 	Tracer  trace.TracerProvider
@@ -36,14 +39,14 @@ type Config struct {
 // Daemon is a running daemon.
 type Daemon struct {
 	home     string
-	lock     *control.Lock
+	listener *control.Listener
+	profile  *profile.Manager
+	sessions uisession.Store
 	writes   *write.Store
 	agents   *agents
 	channels *channel.Manager
-	listener *control.Listener
-
-	// changing lets one change at a time read the profile and write it back.
-	changing sync.Mutex
+	// closers undo the steps of starting, in the order of those.
+	closers []func() error
 }
 
 // Start returns once commands can reach the daemon; it connects in the background
@@ -53,23 +56,14 @@ func Start(ctx context.Context, config Config) (*Daemon, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Daemon{home: config.Home, lock: lock, agents: &agents{points: recovery.NewKeeper(config.Home)}}
-	if d.writes, err = write.Open(config.Home, config.Logger); err != nil {
-		return nil, errors.Join(err, lock.Release())
-	}
-	d.channels = channel.NewManager(channel.Config{
-		Writes: d.writes, Points: d.agents.points, Apply: d.Apply, Agents: d.agents.team,
-		Version: config.Version, Carrier: config.Carrier, Logger: config.Logger, Tracer: config.Tracer,
-	})
-	if err := d.start(config); err != nil {
-		d.channels.Close()
-		d.writes.Close()
-		return nil, errors.Join(err, d.agents.close(), lock.Release())
+	d := &Daemon{home: config.Home, closers: []func() error{lock.Release}}
+	if err := d.start(config, lock); err != nil {
+		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
 }
 
-func (d *Daemon) start(config Config) error {
+func (d *Daemon) start(config Config, lock *control.Lock) (err error) {
 	for _, dir := range config.Hide {
 		if err := folder.Hide(dir); err != nil {
 			return fmt.Errorf("hide private state: %w", err)
@@ -80,47 +74,73 @@ func (d *Daemon) start(config Config) error {
 			return err
 		}
 	}
-	saved, err := profile.Load(d.home)
-	if err != nil {
+	if d.profile, err = profile.Open(d.home, config.Logger); err != nil {
 		return err
 	}
+	// The port comes before the agents, whose runtimes are told of it.
+	if d.listener, err = control.Listen(lock, config.Version, config.Owner); err != nil {
+		return err
+	}
+	d.onClose(d.sessions.RevokeAll)
+	if d.writes, err = write.Open(d.home, config.Logger); err != nil {
+		return err
+	}
+	d.onClose(d.writes.Close)
+	d.agents = &agents{points: recovery.NewKeeper(d.home), profile: d.profile}
 	d.agents.points.Settle(config.Logger)
-	d.agents.points.Expire(saved.Servers)
-	if err := d.agents.open(config, saved); err != nil {
+	d.agents.points.Expire(d.profile.Current().Servers)
+	d.profile.Subscribe(func(p *profile.Profile) { d.agents.points.Expire(p.Servers) })
+	if err := d.agents.open(config); err != nil {
 		return err
 	}
-	if err := d.channels.Serve(saved.Servers, func() error { return nil }); err != nil {
+	d.closers = append(d.closers, d.agents.dispatcher.Close)
+	d.channels = channel.NewManager(channel.Config{
+		Writes: d.writes, Points: d.agents.points, Apply: d.profile.Apply, Agents: d.agents.team,
+		Version: config.Version, Carrier: config.Carrier, Logger: config.Logger, Tracer: config.Tracer,
+	})
+	d.onClose(d.channels.Close)
+	d.onClose(d.profile.Close)
+	if err := d.profile.Start(d.channels); err != nil {
 		return err
 	}
-	d.listener, err = control.Listen(d.lock, config.Version, d)
-	return err
+	served := control.Config{Daemon: d, Profile: d.profile, Sessions: &d.sessions}
+	return d.listener.Serve(served)
 }
 
-// Apply implements [control.Daemon].
-func (d *Daemon) Apply(change profile.Change) (string, error) {
-	d.changing.Lock()
-	defer d.changing.Unlock()
-	edit, err := profile.Prepare(d.home, change)
-	if err != nil {
-		return "", err
-	}
-	if err = d.channels.Serve(edit.Servers, edit.Save); err == nil {
-		d.agents.settings.Store(&edit.Settings)
-		d.agents.points.Expire(edit.Servers)
-	}
-	return edit.Changed, err
+func (d *Daemon) onClose(stop func()) {
+	d.closers = append(d.closers, func() error {
+		stop()
+		return nil
+	})
 }
 
 // Status describes each server.
-func (d *Daemon) Status() []channel.Status { return d.channels.Status() }
+func (d *Daemon) Status() []channel.Status {
+	all := d.channels.Status()
+	for _, server := range d.profile.Current().Servers {
+		if err := d.profile.Quarantined(server.Name); err != nil {
+			status := channel.Describe(server)
+			status.Quarantined, status.Problem = true, err.Error()
+			all = append(all, status)
+		}
+	}
+	return all
+}
+
+// Stopping is closed once the daemon's owner has asked it to stop.
+func (d *Daemon) Stopping() <-chan struct{} { return d.listener.Stopping() }
 
 // Await returns once the daemon has connected to each of its servers.
 func (d *Daemon) Await(ctx context.Context) error { return d.channels.Await(ctx) }
 
-// Close ends the daemon's links and gives up its home.
-func (d *Daemon) Close() error {
-	err := d.listener.Close()
-	d.channels.Close()
-	d.writes.Close()
-	return errors.Join(err, d.agents.close(), d.lock.Release())
+// Close ends the daemon's links and gives up its home. The listener goes first and the
+// lock last, so no command edits the profile while a request still can.
+func (d *Daemon) Close() (err error) {
+	if d.listener != nil {
+		err = d.listener.Close()
+	}
+	for _, stop := range slices.Backward(d.closers) {
+		err = errors.Join(err, stop())
+	}
+	return err
 }

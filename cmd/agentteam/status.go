@@ -57,7 +57,7 @@ func statusCommand() *cobra.Command {
 func printStatus(out io.Writer, status control.Status) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	if status.Running {
-		fmt.Fprintf(w, "The daemon is running: process %d, version %s.\n", status.PID, status.Version)
+		fmt.Fprintf(w, "The daemon is running: process %d, version %s.\n", status.Process.PID, status.Version)
 	} else {
 		fmt.Fprintln(w, `No daemon is running. Start one with "agentteam daemon".`)
 	}

@@ -13,6 +13,16 @@ import (
 type Settings struct {
 	Runtimes  []RuntimeSettings `yaml:"runtimes,omitempty"`
 	Providers []Provider        `yaml:"providers,omitempty"`
+	ShellEnv  ShellEnv          `yaml:"shell_env,omitempty"`
+}
+
+// ShellEnv says what runtimes get of the environment of the owner's login shell.
+type ShellEnv struct {
+	// Skip leaves the shell alone, so that runtimes start from the daemon's environment.
+	Skip bool `yaml:"skip,omitempty"`
+	// Omit names variables to take out, and Set gives others.
+	Omit []string            `yaml:"omit,omitempty"`
+	Set  map[Variable]string `yaml:"set,omitempty"`
 }
 
 // RuntimeSettings adjusts the driver of that name, or else adds an ACP agent.

@@ -21,16 +21,16 @@ import (
 
 // identity is the part of a server's entry that its links depend on.
 type identity struct {
-	name, url, caFile, key, machine string
-	pin                             quictransport.Pin
+	name, url, caFile, key, machine, workspace string
+	pin                                        quictransport.Pin
 }
 
 func identityOf(s profile.Server) identity {
-	return identity{s.Name, s.URL, s.CAFile, s.Key, s.Machine, s.Pin}
+	return identity{s.Name, s.URL, s.CAFile, s.Key, s.Machine, s.WorkspaceID, s.Pin}
 }
 
 // lastingName stays when a server moves, is renamed, or gives the machine a new key.
-func lastingName(s profile.Server) string { return s.Pin.String() + " " + s.Machine }
+func lastingName(s profile.Server) string { return s.Pin.String() + " " + s.Machine + s.WorkspaceID }
 
 type channel struct {
 	identity identity

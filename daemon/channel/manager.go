@@ -10,6 +10,7 @@
 package channel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,6 +121,25 @@ func (m *Manager) Await(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// AwaitServer returns once the server of that name has accepted the machine.
+func (m *Manager) AwaitServer(ctx context.Context, name string) error {
+	for _, c := range m.current() {
+		if c.identity.name != name {
+			continue
+		}
+		if err := c.client.Await(ctx); err != nil {
+			return fmt.Errorf("%s did not accept this machine: %s", c.identity.url, cmp.Or(c.client.Status().Problem, "it did not answer in time"))
+		}
+		return nil
+	}
+	return fmt.Errorf("nothing connects to a server named %q", name)
+}
+
+// Runs reports whether a channel has exactly that server's identity.
+func (m *Manager) Runs(server profile.Server) bool {
+	return slices.ContainsFunc(m.current(), func(c *channel) bool { return c.identity == identityOf(server) })
 }
 
 // Close ends every link, and waits for the requests on them.

@@ -20,9 +20,11 @@ type Status struct {
 	RoundTrip float64               `json:"round_trip_ms,omitempty"`
 	Since     time.Time             `json:"since,omitzero"`
 	// Problem says why there is no link.
-	Problem string         `json:"problem,omitempty"`
-	Links   []LinkStatus   `json:"links"`
-	Folders []FolderStatus `json:"folders"`
+	Problem string `json:"problem,omitempty"`
+	// Quarantined is set until the server is repaired.
+	Quarantined bool           `json:"quarantined,omitempty"`
+	Links       []LinkStatus   `json:"links"`
+	Folders     []FolderStatus `json:"folders"`
 }
 
 // LinkStatus is an open Elastic Request Link.

@@ -6,13 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
-	"strings"
 	"time"
 
-	"github.com/agentteam/agentteam/daemon/channel"
+	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/daemon/profile"
 )
 
@@ -21,7 +19,7 @@ var ErrNotRunning = errors.New("no daemon is running")
 
 // loopback uses no proxy and follows no redirect, so the capability goes to the
 // receipt's address alone.
-var loopback = &http.Transport{DisableKeepAlives: true, ResponseHeaderTimeout: 30 * time.Second}
+var loopback = &http.Transport{DisableKeepAlives: true, ResponseHeaderTimeout: time.Minute}
 
 // Client talks to a daemon whose identity has been checked.
 type Client struct {
@@ -46,32 +44,18 @@ func Attach(ctx context.Context, home string) (*Client, error) {
 	defer cancel()
 	c := &Client{r.Identity, r.URL, r.Capability}
 	var claimed Identity
-	if err := c.call(ctx, http.MethodGet, identityRoute, nil, &claimed); err != nil || claimed != r.Identity {
+	if err := c.call(ctx, http.MethodGet, identityRoute, request{}, &claimed); err != nil || claimed != r.Identity {
 		return nil, unhealthy(home)
 	}
 	return c, nil
 }
 
-// Status is a daemon's account of itself.
-type Status struct {
-	Running bool             `json:"running"`
-	PID     int              `json:"pid,omitempty"`
-	Version string           `json:"version,omitempty"`
-	Servers []channel.Status `json:"servers"`
-}
-
-// Ask returns the status of a home's daemon, or [ErrNotRunning].
-func Ask(ctx context.Context, home string) (Status, error) {
-	c, err := Attach(ctx, home)
-	if err != nil {
-		return Status{}, err
+func (c *Client) call(ctx context.Context, method, route string, in request, answer any) error {
+	var body []byte
+	if method == http.MethodPost {
+		in.Process, in.Owner = c.Process, c.Owner
+		body, _ = json.Marshal(in) // Strings and numbers cannot fail.
 	}
-	status := Status{Running: true, PID: c.Process.PID, Version: c.Version}
-	err = c.call(ctx, http.MethodGet, serversRoute, nil, &status.Servers)
-	return status, err
-}
-
-func (c *Client) call(ctx context.Context, method, route string, body []byte, answer any) error {
 	request, err := http.NewRequestWithContext(ctx, method, c.url+route, bytes.NewReader(body))
 	if err != nil {
 		return err
@@ -84,8 +68,9 @@ func (c *Client) call(ctx context.Context, method, route string, body []byte, an
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		reason, _ := io.ReadAll(io.LimitReader(response.Body, 16<<10))
-		return errors.New(strings.TrimSpace(string(reason)))
+		refusal := &api.Problem{Detail: "the daemon answered " + response.Status}
+		_ = json.NewDecoder(response.Body).Decode(refusal)
+		return refusal
 	}
 	return json.NewDecoder(response.Body).Decode(answer)
 }
@@ -105,12 +90,8 @@ func Apply(ctx context.Context, home string, change profile.Change) (Applied, er
 		return Applied{}, err
 	}
 	if daemon != nil {
-		body, err := json.Marshal(change)
-		if err != nil {
-			return Applied{}, err
-		}
 		applied := Applied{Live: true}
-		err = daemon.call(ctx, http.MethodPost, changesRoute, body, &applied.Server)
+		err = daemon.call(ctx, http.MethodPost, changesRoute, request{Change: change}, &applied.Server)
 		return applied, err
 	}
 	defer lock.Release() //nolint:errcheck // The edit stands either way.

@@ -1,6 +1,8 @@
 package control
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"os"
@@ -27,6 +29,10 @@ type countingDaemon struct{ changes atomic.Int32 }
 
 func (*countingDaemon) Status() []channel.Status { return []channel.Status{{Name: "work"}} }
 
+func (*countingDaemon) Current() *profile.Profile          { return new(profile.Profile) }
+func (*countingDaemon) Problem() error                     { return nil }
+func (*countingDaemon) Repair(name string) (string, error) { return name, nil }
+
 func (d *countingDaemon) Apply(profile.Change) (string, error) {
 	d.changes.Add(1)
 	return "work", nil
@@ -34,7 +40,10 @@ func (d *countingDaemon) Apply(profile.Change) (string, error) {
 
 func listen(t *testing.T, lock *Lock) (*Listener, *countingDaemon) {
 	daemon := new(countingDaemon)
-	listener, err := Listen(lock, "1.2.3", daemon)
+	listener, err := Listen(lock, "1.2.3", Caller{})
+	if err == nil {
+		err = listener.Serve(Config{Daemon: daemon, Profile: daemon})
+	}
 	if err != nil {
 		t.Error(err)
 		runtime.Goexit()
@@ -81,7 +90,7 @@ func TestReceiptIsPrivateAndLeadsToTheDaemon(t *testing.T) {
 		t.Errorf("the receipt's mode is %v", info.Mode())
 	}
 	status, err := Ask(t.Context(), home)
-	if err != nil || status.PID != os.Getpid() || status.Version != "1.2.3" || status.Servers[0].Name != "work" {
+	if err != nil || status.Process.PID != os.Getpid() || status.Version != "1.2.3" || status.Servers[0].Name != "work" {
 		t.Errorf("got %+v, %v", status, err)
 	}
 }
@@ -131,7 +140,9 @@ func TestListenerTakesTheCapabilityOnlyInItsHeaderAndAtItsAddress(t *testing.T) 
 		http.StatusConflict:           func(request *http.Request) { request.Header.Set(instanceHeader, "earlier") },
 		http.StatusOK:                 func(*http.Request) {},
 	} {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, r.URL+changesRoute, strings.NewReader(`{"leave":true}`))
+		body, err := json.Marshal(request{Process: r.Process, Owner: r.Owner})
+		must(t, err)
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, r.URL+changesRoute, bytes.NewReader(body))
 		must(t, err)
 		request.Header.Set(capabilityHeader, r.Capability)
 		request.Header.Set(instanceHeader, r.Instance)

@@ -3,6 +3,7 @@ package control
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -25,14 +26,13 @@ func (p Process) alive() bool {
 	return err == nil && start == p.Start
 }
 
-// Owner is who started a daemon and may stop it.
-type Owner struct {
-	Kind    string  `json:"kind"`
-	Process Process `json:"process"`
+func processOf(pid int) (Process, error) {
+	start, err := processStart(pid)
+	if err != nil {
+		return Process{}, fmt.Errorf("identify process %d: %w", pid, err)
+	}
+	return Process{pid, start}, nil
 }
-
-// ownerCLI is a daemon that was started by its command, and so owns itself.
-const ownerCLI = "cli"
 
 // Identity is what a daemon says of itself, in its receipt and when asked.
 type Identity struct {

@@ -1,124 +1,152 @@
 package control
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
-	"crypto/subtle"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/agentteam/agentteam/daemon/channel"
 	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/daemon/uisession"
 )
 
-// The control surface proper is about the process. What commands ask about its
-// work has a prefix of its own, and the same capability.
-const (
-	identityRoute = "/api/internal/control/v2/identity"
-	serversRoute  = "/api/internal/daemon/v1/servers"
-	changesRoute  = "/api/internal/daemon/v1/changes"
+// ToolsPrefix is where runtimes call, with credentials of their own.
+const ToolsPrefix = "/api/internal/tools/"
 
-	capabilityHeader = "AgentTeam-Control"
-	instanceHeader   = "AgentTeam-Instance"
-	maxChange        = 1 << 20
-)
+// closeLimit is how long requests under way may still take when the listener closes.
+const closeLimit = time.Second
 
 // Daemon is what the listener controls.
 type Daemon interface {
 	Status() []channel.Status
-	// Apply saves a change and puts it into effect, or does neither. It returns
-	// the name of the server that it concerned.
-	Apply(profile.Change) (string, error)
 }
 
-// Listener answers commands on loopback.
+// Profile is a running daemon's, as [profile.Manager] keeps it.
+type Profile interface {
+	Current() *profile.Profile
+	Problem() error
+	Apply(profile.Change) (server string, err error)
+	Repair(server string) (string, error)
+}
+
+// Config is what a listener serves.
+type Config struct {
+	Daemon   Daemon
+	Profile  Profile
+	Sessions *uisession.Store
+	// Tools gets what is under [ToolsPrefix], and Gateway all that is neither that nor
+	// the control plane's, with the path as it came. Each authenticates for itself, and
+	// may be nil. Their requests' contexts end when the listener closes.
+	Tools, Gateway http.Handler
+}
+
+// Listener is the daemon's one port, on loopback.
 type Listener struct {
-	home    string
+	home, url string
+	socket    net.Listener
+	http      http.Server
+	serving   sync.WaitGroup
+	hangUp    context.CancelFunc
+	stopping  chan struct{}
+
+	// mu is held for the whole of each operation that depends on the owner.
+	mu      sync.Mutex
 	receipt receipt
-	http    http.Server
-	done    chan struct{}
+	closed  bool
 }
 
-// Listen starts to answer, and then writes the receipt over any that a crash left:
-// holding the lock proves that one stale.
-func Listen(lock *Lock, version string, daemon Daemon) (*Listener, error) {
-	start, err := processStart(os.Getpid())
+// Listen takes a port, so that [Listener.URL] is known. Nothing is answered before
+// [Listener.Serve]. The zero owner is the command line.
+func Listen(lock *Lock, version string, owner Caller) (*Listener, error) {
+	self, err := processOf(os.Getpid())
 	if err != nil {
-		return nil, fmt.Errorf("identify this process: %w", err)
+		return nil, err
+	}
+	identity := Identity{apiVersion, rand.Text(), version, self, Owner{cmp.Or(owner.Kind, OwnerCLI), self}}
+	if owner.Kind == OwnerElectron {
+		if identity.Owner.Process, err = processOf(owner.PID); err != nil {
+			return nil, err
+		}
 	}
 	socket, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("open the control listener on loopback: %w", err)
 	}
-	self := Process{os.Getpid(), start}
-	l := &Listener{home: lock.home, done: make(chan struct{}), receipt: receipt{
-		Identity:   Identity{apiVersion, rand.Text(), version, self, Owner{ownerCLI, self}},
-		URL:        "http://" + socket.Addr().String(),
-		Capability: rand.Text(),
-	}}
-	l.http.Handler, l.http.ReadTimeout = l.guard(l.routes(daemon)), 10*time.Second
-	go func() {
-		defer close(l.done)
-		_ = l.http.Serve(socket) // It returns only when closed.
-	}()
-	if err := l.receipt.write(lock.home); err != nil {
-		_ = l.Close()
-		return nil, fmt.Errorf("write the daemon's receipt: %w", err)
-	}
+	l := &Listener{home: lock.home, url: "http://" + socket.Addr().String(), socket: socket, stopping: make(chan struct{})}
+	l.receipt = receipt{identity, l.url, rand.Text()}
+	var life context.Context
+	life, l.hangUp = context.WithCancel(context.Background())
+	l.http.BaseContext = func(net.Listener) context.Context { return life }
+	l.http.ReadHeaderTimeout, l.http.IdleTimeout = 10*time.Second, 2*time.Minute
 	return l, nil
 }
 
-// Close removes the receipt and stops answering. Release the lock afterwards.
+// URL is "http://127.0.0.1:PORT".
+func (l *Listener) URL() string { return l.url }
+
+// Identity is what the daemon says of itself now.
+func (l *Listener) Identity() Identity {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.receipt.Identity
+}
+
+// Stopping is closed once the daemon's owner has asked it to stop.
+func (l *Listener) Stopping() <-chan struct{} { return l.stopping }
+
+// Serve starts to answer, and then writes the receipt over any that a crash left:
+// holding the lock proves that one stale.
+func (l *Listener) Serve(config Config) error {
+	l.http.Handler = l.route(config)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.serving.Go(func() { _ = l.http.Serve(l.socket) }) // It returns only when closed.
+	if err := l.receipt.write(l.home); err != nil {
+		return fmt.Errorf("write the daemon's receipt: %w", err)
+	}
+	return nil
+}
+
+// Close stops answering and removes the receipt. Release the lock afterwards.
 func (l *Listener) Close() error {
-	err := errors.Join(os.RemoveAll(receiptPath(l.home)), l.http.Close())
-	<-l.done
-	return err
+	l.mu.Lock()
+	l.closed = true
+	l.mu.Unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
+	defer cancel()
+	_ = l.http.Shutdown(ctx) // What outlasts it is cut next.
+	l.hangUp()
+	err := l.http.Close()
+	_ = l.socket.Close() // It is still open if it was never served.
+	l.serving.Wait()
+	return errors.Join(err, os.RemoveAll(receiptPath(l.home)))
 }
 
-// guard keeps out other users of the machine, who lack the capability, and web
-// pages, which reach loopback under a host name of their own.
-func (l *Listener) guard(next http.Handler) http.Handler {
+// route keeps out web pages, which reach loopback under a host name of their own. It
+// is no ServeMux, which would rewrite paths that the gateway has to pass on.
+func (l *Listener) route(config Config) http.Handler {
+	control := l.operations(config)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case "http://"+r.Host != l.receipt.URL:
-			http.Error(w, "this listener answers only at its numeric address", http.StatusMisdirectedRequest)
-		case subtle.ConstantTimeCompare([]byte(r.Header.Get(capabilityHeader)), []byte(l.receipt.Capability)) != 1:
-			http.Error(w, "the control capability is missing or wrong", http.StatusUnauthorized)
-		case r.Header.Get(instanceHeader) != l.receipt.Instance:
-			http.Error(w, "the request is meant for another daemon", http.StatusConflict)
-		default:
-			next.ServeHTTP(w, r)
-		}
-	})
-}
-
-func (l *Listener) routes(daemon Daemon) http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET "+identityRoute, func(w http.ResponseWriter, _ *http.Request) { answer(w, l.receipt.Identity) })
-	mux.HandleFunc("GET "+serversRoute, func(w http.ResponseWriter, _ *http.Request) { answer(w, daemon.Status()) })
-	mux.HandleFunc("POST "+changesRoute, func(w http.ResponseWriter, r *http.Request) {
-		var change profile.Change
-		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxChange))
-		decoder.DisallowUnknownFields()
-		if decoder.Decode(&change) != nil {
-			http.Error(w, "the running daemon does not understand this change: restart it, so that it is the same version as this command", http.StatusBadRequest)
+		next := config.Gateway
+		switch path := r.URL.Path; {
+		case "http://"+r.Host != l.url:
+			refuse(w, problem(http.StatusMisdirectedRequest, codeForeignHost, "this listener answers only at its numeric address"))
 			return
-		}
-		server, err := daemon.Apply(change)
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+		case strings.HasPrefix(path, "/api/internal/control/"), strings.HasPrefix(path, "/api/internal/daemon/"):
+			control.ServeHTTP(w, r)
 			return
+		case strings.HasPrefix(path, ToolsPrefix):
+			next = config.Tools
 		}
-		answer(w, server)
+		r.Header.Del(capabilityHeader) // Sent by mistake, it must not travel on.
+		cmp.Or(next, http.NotFoundHandler()).ServeHTTP(w, r)
 	})
-	return mux
-}
-
-func answer(w http.ResponseWriter, value any) {
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(value) // A command that has gone needs no answer.
 }

@@ -66,6 +66,7 @@ func Join(ctx context.Context, home string, server profile.Server, token string)
 	}
 
 	server.Machine, server.Key = enrolled.Machine.Name, enrolled.Key
+	server.MachineID, server.WorkspaceID = enrolled.Machine.ID, enrolled.Workspace.ID
 	applied, err := control.Apply(context.WithoutCancel(ctx), home, profile.Change{Join: &server})
 	if err != nil {
 		return Joined{}, fmt.Errorf("the server took the invite, but its key was not saved, so run \"agentteam server revoke %s\" there and join with a new invite: %w", server.Machine, err)

@@ -3,7 +3,6 @@ package profile
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,19 +36,30 @@ func checkRuntime(r agent.RuntimeSettings, earlier []agent.RuntimeSettings) (key
 	if slices.ContainsFunc(earlier, func(other agent.RuntimeSettings) bool { return strings.EqualFold(other.Name, r.Name) }) {
 		return ".name", fmt.Errorf("two runtimes are named %q", r.Name)
 	}
-	for name := range r.Env {
+	if err := checkVariables(r.Env); err != nil {
+		return ".env", err
+	}
+	return ".command", checkCommand(r.Command)
+}
+
+func checkVariables[Name ~string](env map[Name]string) error {
+	for name := range env {
 		if !variablePattern.MatchString(string(name)) {
-			return ".env", errors.New("write each variable as NAME: value, with only letters, digits and _ in its name")
+			return errors.New("write each variable as NAME: value, with only letters, digits and _ in its name")
 		}
 	}
+	return nil
+}
+
+func checkCommand(command []string) error {
 	switch {
-	case len(r.Command) == 0:
-	case r.Command[0] == "":
-		return ".command", errors.New("a command starts with its program, as in [gemini, --acp]")
-	case strings.ContainsAny(r.Command[0], `/\`):
-		return ".command", checkPath(r.Command[0])
+	case len(command) == 0:
+	case command[0] == "":
+		return errors.New("a command starts with its program, as in [gemini, --acp]")
+	case strings.ContainsAny(command[0], `/\`):
+		return checkPath(command[0])
 	}
-	return "", nil
+	return nil
 }
 
 // checkProvider quotes neither the URL nor key_env, where a key may have been pasted.
@@ -58,13 +68,12 @@ func checkProvider(p agent.Provider, earlier []agent.Provider) (key string, err 
 		return ".name", err
 	}
 	apis := []string{agent.AnthropicMessages, agent.OpenAIResponses, agent.OpenAIChat}
-	address, err := url.Parse(p.URL)
 	switch {
 	case slices.ContainsFunc(earlier, func(other agent.Provider) bool { return strings.EqualFold(other.Name, p.Name) }):
 		return ".name", fmt.Errorf("two providers are named %q", p.Name)
 	case !slices.Contains(apis, p.API):
 		return ".api", fmt.Errorf("a provider's api is one of %s", strings.Join(apis, ", "))
-	case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
+	case !isWebURL(p.URL):
 		return ".url", errors.New("a provider needs a url that starts with https:// or http://")
 	case p.Key != "" && p.KeyEnv != "":
 		return ".key_env", errors.New("give a provider either a key or a key_env")

@@ -7,13 +7,20 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/agentteam/agentteam/daemon/agent"
 )
 
 // Change is one edit of a profile. It is data, so that a command can hand it to a
-// running daemon. Set one of the fields after Server.
+// running daemon. Set one of the fields about a server, or any of those about the
+// machine.
 type Change struct {
 	// Server is as for [Profile.Server]. Join does not use it.
 	Server string `json:"server,omitempty"`
+	// Confirm has a running daemon wait for the server to accept the machine, and undo
+	// the change if it does not. It goes with Join or Move.
+	Confirm bool `json:"confirm,omitempty"`
 
 	// Join adds a server, whose name comes from its URL.
 	Join *Server `json:"join,omitempty"`
@@ -25,6 +32,20 @@ type Change struct {
 	Share *Folder `json:"share,omitempty"`
 	// Unshare is the name or the absolute path of a folder to remove.
 	Unshare string `json:"unshare,omitempty"`
+	// Agents says whether the server may run agents here.
+	Agents *bool `json:"agents,omitempty"`
+
+	// Each Set replaces the entry of its name, or adds it. Each Remove is a name.
+	SetRuntime      *agent.RuntimeSettings `json:"set_runtime,omitempty"`
+	RemoveRuntime   string                 `json:"remove_runtime,omitempty"`
+	SetProvider     *agent.Provider        `json:"set_provider,omitempty"`
+	RemoveProvider  string                 `json:"remove_provider,omitempty"`
+	SetMCPServer    *MCPServer             `json:"set_mcp_server,omitempty"`
+	RemoveMCPServer string                 `json:"remove_mcp_server,omitempty"`
+	// These replace their keys whole.
+	MaxProcesses *uint16         `json:"max_processes,omitempty"`
+	ShellEnv     *agent.ShellEnv `json:"shell_env,omitempty"`
+	Desktop      *Desktop        `json:"desktop,omitempty"`
 }
 
 // Address is where a server is, and whose certificates count there.
@@ -37,6 +58,9 @@ type Address struct {
 func (p *Profile) apply(change Change) (string, error) {
 	if change.Join != nil {
 		return p.join(*change.Join)
+	}
+	if !change.Leave && change.Move == nil && change.Share == nil && change.Unshare == "" && change.Agents == nil {
+		return "", p.configure(change)
 	}
 	s, err := p.Server(change.Server)
 	if err != nil {
@@ -53,16 +77,61 @@ func (p *Profile) apply(change Change) (string, error) {
 	case change.Unshare != "":
 		err = s.unshare(change.Unshare)
 	default:
-		err = errors.New("the change is empty")
+		s.Agents = *change.Agents
 	}
 	return name, err
 }
 
-// CanJoin refuses a second place on a server. Taking over the first would hand
-// its folders to whoever made the new invite.
+// ErrNoEntry is the removal of something that the profile does not have.
+var ErrNoEntry = errors.New("the profile has no such entry")
+
+func (p *Profile) configure(c Change) error {
+	if c == (Change{Server: c.Server}) || c.Confirm {
+		return errors.New("the change says nothing about a server")
+	}
+	replace(&p.MaxProcesses, c.MaxProcesses)
+	replace(&p.ShellEnv, c.ShellEnv)
+	replace(&p.Desktop, c.Desktop)
+	return errors.Join(
+		editList(&p.Runtimes, c.SetRuntime, c.RemoveRuntime, func(r agent.RuntimeSettings) string { return r.Name }),
+		editList(&p.Providers, c.SetProvider, c.RemoveProvider, func(p agent.Provider) string { return p.Name }),
+		editList(&p.MCPServers, c.SetMCPServer, c.RemoveMCPServer, func(m MCPServer) string { return m.Name }),
+	)
+}
+
+func replace[T any](value, with *T) {
+	if with != nil {
+		*value = *with
+	}
+}
+
+func editList[T any](list *[]T, set *T, remove string, nameOf func(T) string) error {
+	find := func(name string) int {
+		return slices.IndexFunc(*list, func(entry T) bool { return strings.EqualFold(nameOf(entry), name) })
+	}
+	if remove != "" {
+		i := find(remove)
+		if i < 0 {
+			return fmt.Errorf("%w: %q", ErrNoEntry, remove)
+		}
+		*list = slices.Delete(*list, i, i+1)
+	}
+	if set == nil {
+		return nil
+	}
+	if i := find(nameOf(*set)); i >= 0 {
+		(*list)[i] = *set
+	} else {
+		*list = append(*list, *set)
+	}
+	return nil
+}
+
+// CanJoin refuses a second place on a server, unless it is known to be in another
+// workspace. Taking over the first would hand its folders to whoever made the new invite.
 func (p *Profile) CanJoin(server Server) error {
 	for _, s := range p.Servers {
-		if s.Pin == server.Pin {
+		if s.Pin == server.Pin && (s.WorkspaceID == server.WorkspaceID || s.WorkspaceID == "" || server.WorkspaceID == "") {
 			return fmt.Errorf(`this machine has already joined that server, as %q at %s: run "agentteam move URL" if the server has moved, or "agentteam leave --server %s" before you join it anew`, s.Machine, s.URL, s.Name)
 		}
 	}

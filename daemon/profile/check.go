@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -31,7 +32,7 @@ func (p *Profile) check() *fault {
 			}
 		}
 	}
-	return p.checkAgents()
+	return cmp.Or(p.checkAgents(), p.checkSettings())
 }
 
 func (s *Server) check(earlier []Server) (key string, err error) {

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,38 +17,15 @@ func Path(home string) string { return filepath.Join(home, "profile.yaml") }
 
 // Load reads a home's profile. A home without one has an empty profile.
 func Load(home string) (*Profile, error) {
-	p, _, err := load(home)
-	return p, err
-}
-
-func load(home string) (*Profile, comments, error) {
-	text, err := readText(Path(home))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf("read the profile: %w", err)
-	}
-	p, notes, err := decode(text)
+	edit, err := open(home)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s, %w", Path(home), err)
+		return nil, err
 	}
-	return p, notes, nil
+	return edit.Profile, nil
 }
 
 // Save replaces a home's profile.
-func Save(home string, p *Profile) error { return save(home, p, nil) }
-
-func save(home string, p *Profile, notes comments) error {
-	if fault := p.check(); fault != nil {
-		return fault.error
-	}
-	text, err := encode(p, notes)
-	if err == nil {
-		err = WriteFile(Path(home), text)
-	}
-	if err != nil {
-		return fmt.Errorf("save the profile: %w", err)
-	}
-	return nil
-}
+func Save(home string, p *Profile) error { return (&Edit{Profile: p, home: home}).Save() }
 
 // Edit is a changed profile that has not been saved yet.
 type Edit struct {
@@ -55,25 +33,62 @@ type Edit struct {
 	// Changed is the name of the server that the change concerned.
 	Changed string
 
-	home  string
-	notes comments
+	home string
+	// text is the file as it was read, and saved as it was written.
+	text, saved []byte
+	notes       comments
+}
+
+func open(home string) (*Edit, error) {
+	text, err := readText(Path(home))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("read the profile: %w", err)
+	}
+	p, notes, err := decode(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s, %w", Path(home), err)
+	}
+	return &Edit{Profile: p, home: home, text: text, notes: notes}, nil
 }
 
 // Prepare applies a change to what is in the file now, edits by hand included.
 func Prepare(home string, change Change) (*Edit, error) {
-	p, notes, err := load(home)
-	if err != nil {
-		return nil, err
+	edit, err := open(home)
+	if err == nil {
+		edit.Changed, err = edit.apply(change)
 	}
-	changed, err := p.apply(change)
-	if err != nil {
-		return nil, err
-	}
-	return &Edit{p, changed, home, notes}, nil
+	return edit, err
 }
 
 // Save writes the edit, and keeps the file's comments.
-func (e *Edit) Save() error { return save(e.home, e.Profile, e.notes) }
+func (e *Edit) Save() (err error) {
+	if fault := e.check(); fault != nil {
+		return fault.error
+	}
+	if e.saved, err = encode(e.Profile, e.notes); err == nil {
+		err = WriteFile(Path(e.home), e.saved)
+	}
+	if err != nil {
+		return fmt.Errorf("save the profile: %w", err)
+	}
+	return nil
+}
+
+// undo puts back what Save replaced, unless that would lose what someone wrote since.
+func (e *Edit) undo() error {
+	now, err := os.ReadFile(Path(e.home))
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(now, e.saved) {
+		return errors.New("the file was edited meanwhile")
+	}
+	return WriteFile(Path(e.home), e.text)
+}
+
+func (e *Edit) faultAt(path string, err error) error {
+	return fmt.Errorf("%s, line %d: %w", Path(e.home), lineOf(e.text, path), err)
+}
 
 func readText(path string) ([]byte, error) {
 	data, err := os.ReadFile(path)

@@ -3,7 +3,8 @@
 //
 // The profile is one YAML file in the daemon's home, which people may edit. [Load]
 // reads and checks it, and [Prepare] applies a [Change] to it.
-// Only the holder of the home's lock may save it: see package control.
+// Only the holder of the home's lock may save it: see package control. A running
+// daemon does all that through its [Manager].
 package profile
 
 import (
@@ -22,8 +23,14 @@ type Profile struct {
 	Servers []Server `yaml:"servers"`
 	// MaxProcesses caps the runtimes that run at once. A daemon reads it when it starts.
 	MaxProcesses uint16 `yaml:"max_processes,omitempty"`
-	// Settings are the keys runtimes and providers.
+	// Settings are the keys runtimes, providers and shell_env.
 	agent.Settings `yaml:",inline"`
+	MCPServers     []MCPServer `yaml:"mcp_servers,omitempty"`
+	// Skills are folders with a SKILL.md that every agent here gets: see [Profile.SkillDirs].
+	Skills []string `yaml:"skills,omitempty"`
+	// ExecTools is nil for every tool: see [Profile.Exposes].
+	ExecTools *[]string `yaml:"exec_tools,omitempty"`
+	Desktop   Desktop   `yaml:"desktop,omitempty"`
 }
 
 // Server is this machine's place on one server.
@@ -37,6 +44,9 @@ type Server struct {
 	// Machine is this machine's name there, and Key is its secret.
 	Machine string `yaml:"machine"`
 	Key     string `yaml:"key"`
+	// MachineID and WorkspaceID are what the server gave when the machine joined.
+	MachineID   string `yaml:"machine_id,omitempty"`
+	WorkspaceID string `yaml:"workspace_id,omitempty"`
 	// Agents lets the server run agents here.
 	Agents  bool     `yaml:"agents"`
 	Folders []Folder `yaml:"folders,omitempty"`
@@ -92,8 +102,9 @@ func (s *Server) Dialer(carrier quictransport.Carrier) (*quictransport.Dialer, e
 
 // A name stands in URLs and in MACHINE:FOLDER/PATH, so it has no separators.
 var (
-	namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]{0,63}$`)
-	notInName   = regexp.MustCompile(`[^\pL\pM\pN_.-]+`)
+	namePattern    = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]{0,63}$`)
+	mcpNamePattern = regexp.MustCompile(`^[\w-]{1,32}$`)
+	notInName      = regexp.MustCompile(`[^\pL\pM\pN_.-]+`)
 )
 
 func checkName(name string) error {
