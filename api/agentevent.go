@@ -117,6 +117,11 @@ type TokenUsage struct {
 	Output int64  `json:"output" doc:"Output, with reasoning."`
 }
 
+// Plus adds other's counts, and keeps the model.
+func (u TokenUsage) Plus(other TokenUsage) TokenUsage {
+	return TokenUsage{Model: u.Model, Input: u.Input + other.Input, Cached: u.Cached + other.Cached, Output: u.Output + other.Output}
+}
+
 // Since returns what a running total has gained. One that fell has begun again from zero.
 func (u TokenUsage) Since(earlier TokenUsage) TokenUsage {
 	if u.Input < earlier.Input || u.Cached < earlier.Cached || u.Output < earlier.Output {

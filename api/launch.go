@@ -4,18 +4,18 @@ import "time"
 
 // Launch is one process of an agent's runtime, which serves one conversation.
 type Launch struct {
-	ID           string       `json:"id"`
-	Agent        Ref          `json:"agent"`
-	Conversation string       `json:"conversation" doc:"Its ID."`
-	Runtime      string       `json:"runtime"`
-	Mode         Mode         `json:"mode" enum:"plan,ask,accept_edits,allow_all"`
-	Started      time.Time    `json:"started"`
-	Resumed      bool         `json:"resumed,omitempty" doc:"It began with the history of an earlier launch."`
-	Turns        int64        `json:"turns"`
-	ToolCalls    int64        `json:"tool_calls"`
-	Requests     int64        `json:"requests" doc:"An estimate of its requests to a model: one for each turn, and one after each round of tool calls."`
-	Usage        []TokenUsage `json:"usage" nullable:"false" doc:"By model, as the runtime reported it."`
-	Context      []Context    `json:"context" nullable:"false" doc:"What AgentTeam added to the model's input."`
+	ID           string        `json:"id"`
+	Agent        Ref           `json:"agent"`
+	Conversation string        `json:"conversation" doc:"Its ID."`
+	Runtime      string        `json:"runtime"`
+	Mode         Mode          `json:"mode" enum:"plan,ask,accept_edits,allow_all"`
+	Started      time.Time     `json:"started"`
+	Resumed      bool          `json:"resumed,omitempty" doc:"It began with the history of an earlier launch."`
+	Turns        int64         `json:"turns"`
+	ToolCalls    int64         `json:"tool_calls"`
+	Requests     int64         `json:"requests" doc:"An estimate of its requests to a model: one for each turn, and one after each round of tool calls."`
+	Usage        []TokenUsage  `json:"usage" nullable:"false" doc:"By model, as the runtime reported it."`
+	Context      []ContextCost `json:"context" nullable:"false" doc:"What AgentTeam added to the model's input."`
 }
 
 // ContextPart is a kind of text that AgentTeam adds to a model's input.
@@ -30,8 +30,8 @@ const (
 	ContextResults      ContextPart = "results"      // what our tools answered
 )
 
-// Context is the cost of one part in one launch.
-type Context struct {
+// ContextCost is the cost of one part in one launch.
+type ContextCost struct {
 	Part   ContextPart `json:"part" enum:"instructions,tools,skills,framing,results"`
 	Bytes  int64       `json:"bytes" doc:"Its size, measured."`
 	Tokens int64       `json:"tokens" doc:"An estimate over all requests, each of which carries the part again: four bytes to a token."`

@@ -26,6 +26,20 @@ func (c *Client) AgentUsage(ctx context.Context, agent, since string) ([]api.Dai
 	return report.Usage, err
 }
 
+// LaunchFilter narrows a list of launches. Each field may be empty.
+type LaunchFilter struct {
+	Agent, Since string
+	// ID asks for one launch, and Before for those that are older than one.
+	ID, Before string
+	Limit      int
+}
+
+// Launches gives a page of the processes of a machine's agents, newest first.
+func (c *Client) Launches(ctx context.Context, machine string, only LaunchFilter) (api.Launches, error) {
+	return get[api.Launches](ctx, c, c.inWorkspace("machines", machine, "launches")+
+		queryOf("agent", only.Agent, "since", only.Since, "id", only.ID, "before", only.Before, "limit", number(only.Limit)))
+}
+
 // TrajectoryPage selects an agent's events by their cursors. The zero value is the newest ones.
 type TrajectoryPage struct {
 	// Forward asks for the oldest events above Cursor. Otherwise they are the newest below it.

@@ -16,6 +16,7 @@ func Registry() *remote.Registry {
 		RuntimeTrajectoryHistory.Descriptor,
 		RuntimeTrajectoryEvent.Descriptor,
 		RuntimeUsage.Descriptor,
+		RuntimeLaunches.Descriptor,
 		MachineRuntimes.Descriptor,
 		WorkspaceList.Descriptor,
 		WorkspaceRead.Descriptor,

@@ -25,6 +25,7 @@ func TestDescriptorMetadataAndWarmProfileMembershipArePinnedTogether(t *testing.
 		"runtime_access.trajectory_history@1": {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},
 		"runtime_access.trajectory_event@1":   {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
 		"runtime_access.usage@1":              {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
+		"runtime_access.launches@1":           {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
 		"machine.runtimes@1":                  {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
 
 		"workspace.list@1":  {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},

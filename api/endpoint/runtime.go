@@ -17,6 +17,8 @@ var (
 	RuntimeTrajectoryEvent = remote.Endpoint[TrajectoryEventInput, struct{}]{Descriptor: sessionRead("runtime_access.trajectory_event", 0)}
 	// RuntimeUsage gives the model tokens that the asking server's agents have used.
 	RuntimeUsage = remote.Endpoint[UsageInput, UsageOutput]{Descriptor: sessionRead("runtime_access.usage", 0)}
+	// RuntimeLaunches gives the processes of those agents, each with its tokens.
+	RuntimeLaunches = remote.Endpoint[LaunchesInput, api.Launches]{Descriptor: sessionRead("runtime_access.launches", 0)}
 	// MachineRuntimes says which runtimes are installed and logged in. It runs each of
 	// them, which can take seconds.
 	MachineRuntimes = remote.Endpoint[struct{}, RuntimesOutput]{Descriptor: sessionRead("machine.runtimes", 90*time.Second)}
@@ -66,6 +68,18 @@ type UsageInput struct {
 	Agent string `cbor:"1,keyasint,omitempty"`
 	// Since is the first day, such as 2027-01-31.
 	Since string `cbor:"2,keyasint,omitempty"`
+}
+
+// MaxLaunchPage is the most launches on a page.
+const MaxLaunchPage = 500
+
+// LaunchesInput narrows a list of launches. Each field may be empty.
+type LaunchesInput struct {
+	UsageInput
+	// ID asks for one launch, and Before for those that are older than one.
+	ID     string `cbor:"3,keyasint,omitempty"`
+	Before string `cbor:"4,keyasint,omitempty"`
+	Limit  int    `cbor:"5,keyasint,omitempty"`
 }
 
 // UsageOutput is in the order of days, then agents, then models.

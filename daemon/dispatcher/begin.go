@@ -53,7 +53,8 @@ func (t *turn) begin() error {
 			recap = t.session.Recap
 		}
 		t.act(true)
-		if t.process.Send(prompt.Turn(t.item.Delivery, attachments, recap)) == nil {
+		if text := prompt.Turn(t.item.Delivery, attachments, recap); t.process.Send(text) == nil {
+			t.meter.sentTurn(text, t.item.Delivery.Message)
 			t.saveBefore()
 			return nil
 		}

@@ -24,6 +24,7 @@ type conversation struct {
 	admitted    bool
 	process     *agent.Process
 	fingerprint string
+	meter       *meter // of the process
 	// trusted is set once a person has let the process act without asking again.
 	trusted bool
 	// latest is the newest recovery point, of the directory latestOf, and saving is how

@@ -19,6 +19,7 @@ func (t *Team) Register(x *remote.Executor) {
 	remote.Handle(x, endpoint.AgentRemove, bodiless(t.remove))
 	remote.Handle(x, endpoint.MachineRuntimes, ifAllowed(t, bodiless(t.runtimes)))
 	remote.Handle(x, endpoint.RuntimeUsage, ifAllowed(t, bodiless(t.usage)))
+	remote.Handle(x, endpoint.RuntimeLaunches, ifAllowed(t, bodiless(t.launches)))
 	remote.Handle(x, endpoint.RuntimeTrajectoryHistory, ifAllowed(t, bodiless(t.history)))
 	remote.Handle(x, endpoint.RuntimeTrajectoryEvent, ifAllowed(t, t.event))
 }
@@ -54,6 +55,10 @@ func (t *Team) usage(_ context.Context, in endpoint.UsageInput) (out endpoint.Us
 	}
 	out.Usage, err = t.book.Usage(in)
 	return out, err
+}
+
+func (t *Team) launches(_ context.Context, in endpoint.LaunchesInput) (api.Launches, error) {
+	return t.book.Launches(in)
 }
 
 func (t *Team) history(_ context.Context, in endpoint.TrajectoryInput) (api.Trajectory, error) {

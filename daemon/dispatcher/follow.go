@@ -23,7 +23,7 @@ func (t *turn) follow() error {
 	for {
 		select {
 		case event := <-t.process.Events():
-			if event.Kind == api.AgentTurnEnd {
+			if t.measure(event); event.Kind == api.AgentTurnEnd {
 				t.session.Resume = t.process.SessionID()
 				return t.outcome(event.End)
 			}
@@ -101,6 +101,7 @@ func (t *turn) observe(event api.AgentEvent) {
 func (t *turn) reportReply(tx *journal.Tx, text string) {
 	if text != "" {
 		tx.Report(command.Record{Turn: t.id, Reply: &command.Reply{Text: text}})
+		tx.Count(t.key, journal.Count{Outbound: 1})
 	}
 }
 

@@ -57,6 +57,8 @@ func (t *turn) launchProcess(launch agent.Launch) (*agent.Process, error) {
 		lease.Close()
 		return nil, err
 	}
+	t.meter = t.newMeter(launch)
+	t.team.book.PutLaunch(t.key, t.meter.reading())
 	context.AfterFunc(process.Life(), lease.Close)
 	return process, nil
 }

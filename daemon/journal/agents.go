@@ -45,6 +45,7 @@ func (tx *Tx) Erase(agent Key) {
 	for _, table := range []string{"inbox", "sessions", "trajectory"} {
 		tx.exec("DELETE FROM "+table+" WHERE agent = ?", agent)
 	}
+	tx.exec("UPDATE agents SET bytes = 0 WHERE agent = ?", agent)
 }
 
 // Folders returns the folders that were made for the server's agents.

@@ -25,6 +25,8 @@ type queuedEvent struct {
 	agent Key
 	shown api.Output
 	whole api.AgentEvent
+	// launch, if set, is stored in place of an event.
+	launch *api.Launch
 }
 
 type eventQueue struct {
@@ -39,9 +41,18 @@ type eventQueue struct {
 // Append adds an event to a trajectory, and to the usage if it tells of that. shown
 // is the event as pages give it.
 func (b *Book) Append(agent Key, shown api.Output, whole api.AgentEvent) {
+	b.queue(queuedEvent{agent: agent, shown: shown, whole: whole})
+}
+
+// PutLaunch adds or changes the launch with that ID, with the next events.
+func (b *Book) PutLaunch(agent Key, launch api.Launch) {
+	b.queue(queuedEvent{agent: agent, launch: &launch})
+}
+
+func (b *Book) queue(e queuedEvent) {
 	q := &b.journal.events
 	q.mu.Lock()
-	q.queued, q.bytes = append(q.queued, queuedEvent{agent, shown, whole}), q.bytes+whole.Size()
+	q.queued, q.bytes = append(q.queued, e), q.bytes+e.whole.Size()
 	first, full := len(q.queued) == 1, len(q.queued) >= maxQueued || q.bytes >= maxQueuedBytes
 	q.mu.Unlock()
 	if full {
@@ -64,12 +75,12 @@ func (j *Journal) Flush() {
 	if len(batch) == 0 {
 		return
 	}
-	if err := j.write(unsynced, func(s *statements) { insertEvents(s, batch) }); err != nil {
+	if err := j.write(unsynced, func(s *statements) { j.insert(s, batch) }); err != nil {
 		j.logger.Error("events are missing from a trajectory", "events", len(batch), "error", err)
 	}
 }
 
-func insertEvents(s *statements, batch []queuedEvent) {
+func (j *Journal) insert(s *statements, batch []queuedEvent) {
 	if s.err != nil {
 		return
 	}
@@ -78,18 +89,25 @@ func insertEvents(s *statements, batch []queuedEvent) {
 		return
 	}
 	defer insert.Close()
+	added := map[Key]int64{}
 	for _, e := range batch {
-		var whole any
+		if l := e.launch; l != nil {
+			s.exec("INSERT INTO launches VALUES (NULL, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value", l.ID, e.agent, l.Started.Unix(), s.encode(l))
+			continue
+		}
+		var whole []byte
 		if e.shown.Cut {
 			whole = s.encode(e.whole)
 		}
 		if shown := s.encode(e.shown); s.err == nil {
 			_, s.err = insert.Exec(e.agent, e.shown.Cursor, e.shown.Conversation, e.shown.Turn, shown, whole)
+			added[e.agent] += int64(len(shown) + len(whole) + rowOverhead)
 		}
 		if used := e.whole.Usage; used != nil {
-			s.exec(`INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-				SET input = input + excluded.input, cached = cached + excluded.cached, output = output + excluded.output`,
-				e.agent, e.shown.Time.UTC().Format(time.DateOnly), used.Model, used.Input, used.Cached, used.Output)
+			s.count(e.agent, e.shown.Time, Count{TokenUsage: *used})
 		}
+	}
+	for agent, bytes := range added {
+		s.grow(agent, bytes, j.limit())
 	}
 }

@@ -15,10 +15,13 @@ type Item struct {
 	Before string
 }
 
-// Enqueue puts an item last in its conversation's inbox.
+// Enqueue puts an item last in its conversation's inbox, and counts it if it is a message.
 func (tx *Tx) Enqueue(agent Key, action command.Action, delivery command.Delivery) {
 	tx.exec("INSERT INTO inbox (agent, conversation, turn, action, delivery) VALUES (?, ?, ?, ?, ?)",
 		agent, delivery.Conversation.ID, delivery.Turn, string(action), tx.encode(delivery))
+	if delivery.Turn != "" {
+		tx.Count(agent, Count{Inbound: 1})
+	}
 }
 
 // First returns a conversation's oldest item, or nil.

@@ -49,6 +49,7 @@ type Journal struct {
 	logger *slog.Logger
 	db     atomic.Pointer[sql.DB] // nil until there is a file
 	events eventQueue
+	limit  func() int64
 
 	writing sync.Mutex
 	writer  *sql.Conn
@@ -61,7 +62,7 @@ type Journal struct {
 // one that only its owner can read.
 func Open(path string, logger *slog.Logger) (*Journal, error) {
 	path, err := filepath.Abs(path)
-	j := &Journal{path: path, logger: logger}
+	j := &Journal{path: path, logger: logger, limit: func() int64 { return DefaultTrajectoryMiB << 20 }}
 	if _, missing := os.Stat(path); err == nil && missing == nil {
 		err = j.connect()
 	}

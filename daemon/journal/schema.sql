@@ -7,6 +7,7 @@ CREATE TABLE agents (
   folder TEXT NOT NULL,
   listed INTEGER NOT NULL,
   taken  INTEGER NOT NULL DEFAULT 0,
+  bytes  INTEGER NOT NULL DEFAULT 0, -- of its trajectory
   UNIQUE (server, id)
 );
 
@@ -62,14 +63,25 @@ CREATE UNIQUE INDEX trajectory_order ON trajectory (agent, cursor);
 CREATE INDEX trajectory_conversation ON trajectory (agent, conversation, cursor);
 CREATE INDEX trajectory_turn ON trajectory (agent, turn, cursor);
 
-CREATE TABLE usage (
-  agent  INTEGER NOT NULL,
-  day    TEXT NOT NULL,
-  model  TEXT NOT NULL,
-  input  INTEGER NOT NULL,
-  cached INTEGER NOT NULL,
-  output INTEGER NOT NULL,
-  PRIMARY KEY (agent, day, model)
+-- A slot is a quarter of an hour, counted from 1970.
+CREATE TABLE counts (
+  agent    INTEGER NOT NULL,
+  slot     INTEGER NOT NULL,
+  model    TEXT NOT NULL,
+  inbound  INTEGER NOT NULL,
+  outbound INTEGER NOT NULL,
+  input    INTEGER NOT NULL,
+  cached   INTEGER NOT NULL,
+  output   INTEGER NOT NULL,
+  PRIMARY KEY (agent, slot, model)
+) WITHOUT ROWID;
+
+CREATE TABLE launches (
+  launch  INTEGER PRIMARY KEY,
+  id      TEXT NOT NULL UNIQUE,
+  agent   INTEGER NOT NULL,
+  started INTEGER NOT NULL,
+  value   BLOB NOT NULL
 );
 
 PRAGMA user_version = 1;

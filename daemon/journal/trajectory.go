@@ -73,17 +73,3 @@ func (b *Book) Event(agent Key, cursor int64) (event *api.Output, err error) {
 	})
 	return event, err
 }
-
-// Usage returns the tokens that the server's agents have used.
-func (b *Book) Usage(in endpoint.UsageInput) (all []api.DailyUsage, err error) {
-	b.journal.Flush()
-	err = b.View(func(tx *Tx) {
-		var u api.DailyUsage
-		for range tx.rows(`SELECT day, id, name, model, input, cached, output FROM agents JOIN usage USING (agent)
-			WHERE server = ? AND ? IN ('', id) AND day >= ? ORDER BY day, name, id, model`,
-			[]any{b.server, in.Agent, in.Since}, &u.Day, &u.Agent, &u.Name, &u.Model, &u.Input, &u.Cached, &u.Output) {
-			all = append(all, u)
-		}
-	})
-	return all, err
-}

@@ -29,6 +29,15 @@ type agentUsageParams struct {
 	SinceParams
 }
 
+type launchesParams struct {
+	MachineParams
+	SinceParams
+	Agent  string `query:"agent" doc:"Only this one's, by name or ID."`
+	ID     string `query:"id" maxLength:"63" doc:"Only the launch with this ID."`
+	Before string `query:"before" maxLength:"63" doc:"Only those that are older than the launch with this ID."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"500" default:"50" doc:"The most launches on a page."`
+}
+
 type trajectoryParams struct {
 	AgentParams
 	After        int64  `query:"after" minimum:"-1" default:"-1" doc:"Give the oldest events above this cursor. Without it they are the newest."`
@@ -62,6 +71,7 @@ func (s *service) addRuntimes() {
 			}
 			return s.usage(ctx, at, endpoint.UsageInput{Agent: agent.ID, Since: in.Since})
 		})
+	act(s, http.MethodGet, machinesPath+"/{machine}/launches", "list-launches", "List the processes of a machine's agents, with their tokens", s.launches)
 	act(s, http.MethodGet, agentPath+"/trajectory", "get-trajectory", "Read a page of all that an agent did", s.trajectory)
 	actRaw(s, huma.Operation{
 		OperationID: "get-trajectory-event", Method: http.MethodGet, Path: agentPath + "/trajectory/{cursor}", Summary: "Read one event of a trajectory, uncut",
@@ -78,6 +88,20 @@ func (s *service) locate(ctx context.Context, actor auth.Actor, in AgentParams) 
 func (s *service) usage(ctx context.Context, at MachineParams, in endpoint.UsageInput) (api.Usage, error) {
 	reply, err := call(ctx, s, at, endpoint.RuntimeUsage, in, elastic.Options{})
 	return api.Usage{Usage: orEmpty(reply.Output.Usage)}, err
+}
+
+func (s *service) launches(ctx context.Context, actor auth.Actor, in *launchesParams) (api.Launches, error) {
+	input := endpoint.LaunchesInput{UsageInput: endpoint.UsageInput{Since: in.Since}, ID: in.ID, Before: in.Before, Limit: in.Limit}
+	if in.Agent != "" {
+		agent, err := s.Chat.Agent(ctx, actor, in.Agent)
+		if err != nil {
+			return api.Launches{}, err
+		}
+		input.Agent = agent.ID
+	}
+	reply, err := call(ctx, s, in.MachineParams, endpoint.RuntimeLaunches, input, elastic.Options{})
+	reply.Output.Launches = orEmpty(reply.Output.Launches)
+	return reply.Output, err
 }
 
 func (s *service) trajectory(ctx context.Context, actor auth.Actor, in *trajectoryParams) (api.Trajectory, error) {
