@@ -66,6 +66,8 @@ type Config struct {
 	// Tools returns those that an agent of a server has at this moment. It is asked at
 	// each turn and each call, with no lock held.
 	Tools func(server string, agent command.Agent) []tools.Tool
+	// TrajectoryLimit, if set, returns how many bytes of each agent's are kept.
+	TrajectoryLimit func() int64
 	// Processes is the cap on live runtimes, over all servers.
 	Processes int
 	// Idle is how long a process is kept without a turn: by default, ten minutes.
@@ -90,11 +92,17 @@ func Open(config Config) (*Dispatcher, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config.TrajectoryLimit != nil {
+		j.LimitTrajectories(config.TrajectoryLimit)
+	}
 	return &Dispatcher{
 		config: config, journal: j, dirs: workdir.Root(filepath.Join(config.Home, "folders")),
 		admission: newAdmission(cmp.Or(config.Processes, DefaultProcesses)), maxOverlap: 200 * time.Millisecond,
 	}, nil
 }
+
+// Book is for reading what the server with that lasting name has in the journal.
+func (d *Dispatcher) Book(server string) *journal.Book { return d.journal.Of(server) }
 
 // Close comes after that of each team.
 func (d *Dispatcher) Close() error { return d.journal.Close() }

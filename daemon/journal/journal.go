@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -62,7 +63,7 @@ type Journal struct {
 // one that only its owner can read.
 func Open(path string, logger *slog.Logger) (*Journal, error) {
 	path, err := filepath.Abs(path)
-	j := &Journal{path: path, logger: logger, limit: func() int64 { return DefaultTrajectoryMiB << 20 }}
+	j := &Journal{path: path, logger: logger, limit: func() int64 { return math.MaxInt64 }}
 	if _, missing := os.Stat(path); err == nil && missing == nil {
 		err = j.connect()
 	}

@@ -1,13 +1,11 @@
 package journal
 
-// DefaultTrajectoryMiB is how much of each agent's trajectory is kept.
-const DefaultTrajectoryMiB = 1024
-
 // rowOverhead stands for an event's IDs, in its row and in the indexes.
 const rowOverhead = 200
 
 // LimitTrajectories sets how many bytes of each agent's trajectory are kept. The oldest
-// events go as the agent adds new ones, and the database reuses their room.
+// events go as the agent adds new ones, and the database reuses their room. It comes
+// before any other use of the journal.
 func (j *Journal) LimitTrajectories(limit func() int64) { j.limit = limit }
 
 // trimBatch bounds one pass, so that a limit that was lowered holds up no turn. It is

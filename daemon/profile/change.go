@@ -43,9 +43,10 @@ type Change struct {
 	SetMCPServer    *MCPServer             `json:"set_mcp_server,omitempty"`
 	RemoveMCPServer string                 `json:"remove_mcp_server,omitempty"`
 	// These replace their keys whole.
-	MaxProcesses *uint16         `json:"max_processes,omitempty"`
-	ShellEnv     *agent.ShellEnv `json:"shell_env,omitempty"`
-	Desktop      *Desktop        `json:"desktop,omitempty"`
+	MaxProcesses     *uint16         `json:"max_processes,omitempty"`
+	MaxTrajectoryMiB *uint32         `json:"max_trajectory_mib,omitempty"`
+	ShellEnv         *agent.ShellEnv `json:"shell_env,omitempty"`
+	Desktop          *Desktop        `json:"desktop,omitempty"`
 }
 
 // Address is where a server is, and whose certificates count there.
@@ -90,6 +91,7 @@ func (p *Profile) configure(c Change) error {
 		return errors.New("the change says nothing about a server")
 	}
 	replace(&p.MaxProcesses, c.MaxProcesses)
+	replace(&p.MaxTrajectoryMiB, c.MaxTrajectoryMiB)
 	replace(&p.ShellEnv, c.ShellEnv)
 	replace(&p.Desktop, c.Desktop)
 	return errors.Join(

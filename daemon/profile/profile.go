@@ -23,6 +23,8 @@ type Profile struct {
 	Servers []Server `yaml:"servers"`
 	// MaxProcesses caps the runtimes that run at once. A daemon reads it when it starts.
 	MaxProcesses uint16 `yaml:"max_processes,omitempty"`
+	// MaxTrajectoryMiB is read through [Profile.TrajectoryMiB].
+	MaxTrajectoryMiB uint32 `yaml:"max_trajectory_mib,omitempty"`
 	// Settings are the keys runtimes, providers and shell_env.
 	agent.Settings `yaml:",inline"`
 	MCPServers     []MCPServer `yaml:"mcp_servers,omitempty"`

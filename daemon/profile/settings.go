@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -48,6 +49,9 @@ func (p *Profile) SkillDirs() []string {
 	}
 	return dirs
 }
+
+// TrajectoryMiB is how much of each agent's trajectory is kept.
+func (p *Profile) TrajectoryMiB() uint32 { return cmp.Or(p.MaxTrajectoryMiB, 1024) }
 
 // Exposes reports whether "agentteam exec" may run a tool.
 func (p *Profile) Exposes(tool string) bool {
