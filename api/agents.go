@@ -18,6 +18,8 @@ type Agent struct {
 	ID           string     `json:"id"`
 	Name         string     `json:"name"`
 	Machine      Ref        `json:"machine"`
+	Owner        Ref        `json:"owner" doc:"That of its machine."`
+	Access       Access     `json:"access,omitempty" enum:"owner,talk,approve" doc:"The caller's. A guest is not shown the folder, branch, base and instructions."`
 	Runtime      string     `json:"runtime"`
 	Folder       string     `json:"folder" doc:"Where it works: a shared folder, its worktree or a folder of its own."`
 	Branch       string     `json:"branch,omitempty" doc:"That of its worktree."`
@@ -25,14 +27,14 @@ type Agent struct {
 	Model        string     `json:"model,omitempty" doc:"Absent for the runtime's own choice."`
 	Mode         Mode       `json:"mode" enum:"plan,ask,accept_edits,allow_all"`
 	Instructions string     `json:"instructions,omitempty"`
-	Conversation string     `json:"conversation" doc:"The ID of its direct conversation with its owner."`
+	Conversation string     `json:"conversation" doc:"The ID of its direct conversation with the caller."`
 	State        AgentState `json:"state,omitempty" enum:"offline,idle,working,blocked" doc:"Absent in events."`
-	Removed      bool       `json:"removed,omitempty"`
+	Removed      bool       `json:"removed,omitempty" doc:"It is gone, or no longer open to the caller."`
 	Created      time.Time  `json:"created"`
 	Warning      string     `json:"warning,omitempty" doc:"On creation: what will keep its turns from working."`
 }
 
-// Agents are the caller's agents, by name.
+// Agents are the caller's agents by name, and then those that are open to them.
 type Agents struct {
 	Agents []Agent `json:"agents" nullable:"false"`
 }

@@ -50,6 +50,7 @@ type Conversation struct {
 	Members  []Member         `json:"members" nullable:"false"`
 	Last     int64            `json:"last" doc:"The seq of its newest message."`
 	Archived bool             `json:"archived,omitempty" doc:"It can only be read, and its name is free."`
+	Left     bool             `json:"left,omitempty" doc:"In an event: the viewer is no longer a member, and hears no more of it."`
 }
 
 // Conversations are those that the caller is a member of, by name.
@@ -74,7 +75,7 @@ type Message struct {
 	Replies      int          `json:"replies,omitempty" doc:"How many messages are in the thread that it began."`
 	Attachments  []Attachment `json:"attachments,omitempty"`
 	Turn         string       `json:"turn,omitempty" doc:"The ID of the turn that it came from."`
-	Turns        []Turn       `json:"turns,omitempty" doc:"The turns that it asked of your agents, oldest first. Absent in events."`
+	Turns        []Turn       `json:"turns,omitempty" doc:"The turns that it asked of your agents, or in your name, oldest first. Absent in events."`
 	Withdrawn    bool         `json:"withdrawn,omitempty" doc:"Its text and attachments are gone."`
 	Created      time.Time    `json:"created"`
 }

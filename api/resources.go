@@ -26,6 +26,7 @@ type Ref struct {
 type Machine struct {
 	ID          string  `json:"id"`
 	Name        string  `json:"name"`
+	Guest       bool    `json:"guest,omitempty" doc:"It is another member's, who has opened a folder of it to the caller."`
 	Online      bool    `json:"online"`
 	Version     string  `json:"version,omitempty" doc:"The daemon's version, while online."`
 	Carrier     string  `json:"carrier,omitempty" enum:"quic,websocket,http2" doc:"What the Session Link runs on, while online."`
@@ -42,6 +43,7 @@ type Machines struct {
 // Folder is a directory that a machine serves.
 type Folder struct {
 	Name      string `json:"name"`
+	Access    Access `json:"access" enum:"owner,read,write" doc:"The caller's."`
 	Writable  bool   `json:"writable"`
 	Available bool   `json:"available" doc:"False while the directory is gone, as on an unplugged disk."`
 }

@@ -13,6 +13,8 @@ const (
 	// EventGap says that output was dropped, because the viewer fell behind. The
 	// agent's trajectory has it.
 	EventGap EventType = "gap"
+	// EventPresence is live too. It goes to a machine's owner, and to those who wait for a turn there.
+	EventPresence EventType = "presence"
 )
 
 // These are stored. Each holds a resource as it was at that cursor, and a viewer
@@ -31,7 +33,7 @@ const (
 
 // Event is one item of a workspace's event stream.
 type Event struct {
-	Type          EventType      `json:"type" enum:"ready,agent,conversation,message,turn,approval,task,review_request,schedule,read_mark,output,gap"`
+	Type          EventType      `json:"type" enum:"ready,agent,conversation,message,turn,approval,task,review_request,schedule,read_mark,output,gap,presence"`
 	Cursor        int64          `json:"cursor,omitempty" doc:"Pass it as after to go on from here."`
 	Agent         *Agent         `json:"agent,omitempty"`
 	Conversation  *Conversation  `json:"conversation,omitempty"`
@@ -43,9 +45,11 @@ type Event struct {
 	Schedule      *Schedule      `json:"schedule,omitempty"`
 	ReadMark      *ReadMark      `json:"read_mark,omitempty"`
 	Output        *Output        `json:"output,omitempty"`
+	Presence      *Presence      `json:"presence,omitempty"`
 }
 
-// Output is something that a runtime did just now. Only the agent's owner sees it.
+// Output is something that a runtime did just now. The agent's owner sees all of it,
+// and a guest who began the turn what [Output.ForGuest] leaves.
 // It may overtake the event that says that its turn runs, but comes before the
 // replies that follow it and before the turn's end.
 type Output struct {

@@ -87,6 +87,11 @@ type Delivery struct {
 	// oldest first: the latest few messages, and the first of Message's thread. Each
 	// may be cut short.
 	Context []api.Message
+	// Person is the ID of whoever began the chain that led to this turn.
+	Person string `cbor:",omitempty"`
+	// Guest is set unless the agent's owner wrote Message in person. Its text is then no
+	// command to the runtime.
+	Guest bool `cbor:",omitempty"`
 }
 
 // Action is a way to halt an agent.

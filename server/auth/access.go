@@ -27,29 +27,96 @@ func noWorkspace(ref string) error {
 	return remote.Errorf(api.CodeNotFound, "You are in no workspace %.80q. A new server has one, named %q.", ref, api.DefaultWorkspace)
 }
 
-// Machines lists the machines that a user may reach in a workspace.
+func noMachine(ref string) error {
+	return remote.Errorf(api.CodeNotFound, `You have no machine %.80q. "agentteam machines" lists yours.`, ref)
+}
+
+// Machines lists a user's machines in a workspace, and then those with a folder that is open to them.
 func (a *Authority) Machines(ctx context.Context, user store.User, workspaceRef string) ([]store.Machine, error) {
 	workspace, err := a.Workspace(ctx, user, workspaceRef)
 	if err != nil {
 		return nil, err
 	}
-	return a.store.MachinesOf(ctx, user.ID, workspace.ID)
+	own, err := a.store.MachinesOf(ctx, user.ID, workspace.ID)
+	if err != nil {
+		return nil, err
+	}
+	open, err := a.store.View(ctx).MachinesOpenTo(user.ID, workspace.ID)
+	return append(own, open...), err
 }
 
-// Machine finds a machine that the user may reach. A machine is its owner's
-// alone: to everyone else, the workspace's owner included, it does not exist.
+// Machine finds one of the user's own machines. Owning the workspace gives no right on another.
 func (a *Authority) Machine(ctx context.Context, user store.User, workspaceRef, machineRef string) (store.Machine, error) {
+	machine, err := a.AnyMachine(ctx, user, workspaceRef, machineRef)
+	if err == nil && machine.OwnerID != user.ID {
+		return store.Machine{}, a.RefuseGuest(ctx, user, machine)
+	}
+	return machine, err
+}
+
+// AnyMachine finds a machine of one of the user's workspaces. Unless it is their own, the
+// caller goes on with [Authority.Visit], [Authority.OpenFolders] or [Authority.RefuseGuest].
+func (a *Authority) AnyMachine(ctx context.Context, user store.User, workspaceRef, machineRef string) (store.Machine, error) {
 	return a.machines.get(machineQuery{user.ID, workspaceRef, machineRef}, func() (store.Machine, error) {
 		workspace, err := a.Workspace(ctx, user, workspaceRef)
 		if err != nil {
 			return store.Machine{}, err
 		}
 		machine, err := a.store.Machine(ctx, workspace.ID, searchable(machineRef))
-		if errors.Is(err, store.ErrNotFound) || err == nil && machine.OwnerID != user.ID {
-			return store.Machine{}, remote.Errorf(api.CodeNotFound, `You have no machine %.80q. "agentteam machines" lists yours.`, machineRef)
+		if errors.Is(err, store.ErrNotFound) {
+			return machine, noMachine(machineRef)
+		}
+		if err == nil && machine.OwnerID != user.ID {
+			// Refusals go on to name it, and must read as those of a machine that is not there.
+			machine.Name = machineRef
 		}
 		return machine, err
 	})
+}
+
+// OpenFolders lists the grants that let a guest into a machine, those to write first.
+// Without any, the machine does not exist for them.
+func (a *Authority) OpenFolders(ctx context.Context, user store.User, machine store.Machine) ([]store.Grant, error) {
+	grants, err := a.store.View(ctx).FoldersOpenTo(user.ID, machine.ID)
+	if err == nil && len(grants) == 0 {
+		err = noMachine(machine.Name)
+	}
+	return grants, err
+}
+
+// RefuseGuest returns the error for what only a machine's owner may do.
+func (a *Authority) RefuseGuest(ctx context.Context, user store.User, machine store.Machine) error {
+	if _, err := a.OpenFolders(ctx, user, machine); err != nil {
+		return err
+	}
+	return remote.Errorf(api.CodeForbidden, "Only the owner of %s may do that. Ask them.", machine.Name)
+}
+
+// InTurn gives an agent the rights of whoever began a turn of its own: the one named, or
+// with "" the one that it is in. If that may be either of two people's, or the agent has
+// been closed to them, it has nobody's. It leaves a person as they are.
+func (a *Authority) InTurn(ctx context.Context, actor Actor, turnID string) (Actor, error) {
+	if actor.Kind != api.MemberAgent {
+		return actor, nil
+	}
+	v := a.store.View(ctx)
+	turn, contested, err := v.CurrentTurn(actor.ID)
+	if turnID != "" {
+		contested = false
+		if turn, err = v.Turn(turnID); errors.Is(err, store.ErrNotFound) || err == nil && turn.Agent.ID != actor.ID {
+			return Actor{}, remote.Errorf(api.CodeForbidden, "%s names no turn of this agent.", api.TurnHeader)
+		}
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return actor, nil // Nobody has asked anything of it yet.
+	} else if err != nil {
+		return Actor{}, err
+	}
+	access, err := v.AgentAccess(turn.PersonID, store.Agent{Agent: api.Agent{ID: actor.ID, Machine: api.Ref{ID: turn.MachineID}, Owner: api.Ref{ID: turn.OwnerID}}})
+	if actor.Person, actor.Turn, actor.Chain = turn.PersonID, turn.ID, turn.Chain; contested || access == "" {
+		actor.Person = ""
+	}
+	return actor, err
 }
 
 // searchable turns what can be no name or ID into a text that matches nothing. A

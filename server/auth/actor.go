@@ -17,8 +17,11 @@ type Actor struct {
 	api.Member
 	// Workspace is an ID.
 	Workspace string
-	// Person is the ID of the actor, or of the agent's owner.
+	// Person is the ID of the one whose rights the actor has. For an agent that is its owner
+	// until [Authority.InTurn] has said who began its chain, and may then be empty.
 	Person string
+	// Turn and Chain are those that an agent works in, if it has had any.
+	Turn, Chain string
 	// Service is set if a program acts for the person, with a service token.
 	Service bool
 }

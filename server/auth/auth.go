@@ -42,6 +42,7 @@ type Authority struct {
 	store    *store.Store
 	callers  cache[digest, Caller]
 	machines cache[machineQuery, store.Machine]
+	visits   visits
 }
 
 // New returns an authority over the users and machines of s.

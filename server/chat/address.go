@@ -26,6 +26,8 @@ type cause struct {
 	person string
 	// chain is empty for a person's own message, which begins one.
 	chain string
+	// inPerson is set if they wrote this very message, and no program did for them.
+	inPerson bool
 }
 
 // address starts a turn for each agent that a message is for. A person hears of a
@@ -58,6 +60,7 @@ func (c *change) startTurn(agent store.Agent, message api.Message, from cause) (
 		Turn:      api.Turn{Agent: api.Ref{ID: agent.ID, Name: agent.Name}, Conversation: message.Conversation, Message: message.ID},
 		MachineID: agent.Machine.ID, OwnerID: agent.Owner.ID, MessageSeq: message.Seq,
 		Chain: cmp.Or(from.chain, message.ID), Relayed: from.chain != "",
+		PersonID: from.person, Guest: !from.inPerson || from.person != agent.Owner.ID,
 	}
 	if err := c.AddTurn(&turn); err != nil {
 		return api.Turn{}, err
@@ -69,8 +72,10 @@ func (c *change) startTurn(agent store.Agent, message api.Message, from cause) (
 }
 
 func (c *change) admitTurn(agent store.Agent, from cause) error {
-	if agent.Owner.ID != from.person {
-		return remote.Errorf(api.CodeForbidden, "%s takes requests only from its owner, %s. Leave out the mention, or ask them.", agent.Name, agent.Owner.Name)
+	if access, err := c.AgentAccess(from.person, agent); err != nil {
+		return err
+	} else if access == "" {
+		return remote.Errorf(api.CodeForbidden, "%s takes requests only from its owner, %s, and from those to whom they have opened it. Ask them.", agent.Name, agent.Owner.Name)
 	}
 	if agent.OpenTurns >= maxOpenTurns {
 		return remote.Errorf(api.CodeSendLimit, "%d messages are waiting for %s already. Let it work through them, or stop it.", maxOpenTurns, agent.Name)

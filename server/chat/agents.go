@@ -15,11 +15,18 @@ import (
 )
 
 func agentOf(v store.View, actor auth.Actor, ref string) (store.Agent, error) {
-	if err := onlyPeople(actor); err != nil {
-		return store.Agent{}, err
+	agent, err := reachableAgent(v, actor, ref)
+	if err != nil {
+		return agent, err
 	}
-	agent, err := v.AgentOf(actor.ID, actor.Workspace, strings.TrimPrefix(ref, "@"))
-	return agent, explain(err, `You have no agent %.80q. "agentteam agent list" shows yours.`, ref)
+	if agent.Owner.ID != actor.ID {
+		return store.Agent{}, remote.Errorf(api.CodeForbidden, "Only %s, who owns %s, may do that. Ask them.", agent.Owner.Name, agent.Name)
+	}
+	return agent, nil
+}
+
+func noAgent(ref string) error {
+	return remote.Errorf(api.CodeNotFound, `You have no agent %.80q. "agentteam agent list" shows yours.`, ref)
 }
 
 func (s *Service) describe(agent store.Agent) api.Agent {
@@ -49,7 +56,8 @@ func (s *Service) Agents(ctx context.Context, actor auth.Actor) (api.Agents, err
 func (s *Service) CreateAgent(ctx context.Context, actor auth.Actor, machine store.Machine, in api.NewAgent,
 	prepare func(endpoint.AgentCreateInput) (endpoint.AgentCreateOutput, error),
 ) (api.Agent, error) {
-	agent := store.Agent{WorkspaceID: actor.Workspace, Owner: api.Ref{ID: actor.ID, Name: actor.Name}, Agent: api.Agent{
+	agent := store.Agent{WorkspaceID: actor.Workspace, Agent: api.Agent{
+		Owner: api.Ref{ID: actor.ID, Name: actor.Name}, Access: api.AccessOwner,
 		ID: store.NewID("a"), Name: in.Name, Machine: api.Ref{ID: machine.ID, Name: machine.Name}, Conversation: store.NewID("c"),
 		Runtime: strings.ToLower(strings.TrimSpace(in.Runtime)), Folder: in.Folder, State: api.AgentIdle, Created: store.Now(),
 	}}
@@ -196,6 +204,13 @@ func (s *Service) RemoveAgent(ctx context.Context, actor auth.Actor, ref string)
 
 func (c *change) saveAgent(agent store.Agent) error {
 	if err := c.SaveAgent(agent.Agent); err != nil {
+		return err
+	}
+	guests, err := c.Guests(agent)
+	if err == nil && agent.Removed {
+		err = c.DropGrant(grantOn(agent), true)
+	}
+	if err = cmp.Or(err, c.tellGuests(agent, guests)); err != nil {
 		return err
 	}
 	c.machines[agent.Machine.ID] = struct{}{}

@@ -20,10 +20,10 @@ func approvalOf(v store.View, actor auth.Actor, id string) (api.Approval, error)
 		return api.Approval{}, err
 	}
 	approval, err := v.ApprovalOf(actor.ID, actor.Workspace, id)
-	return approval, explain(err, "Your agents have made no request %.80q.", id)
+	return approval, explain(err, "No request %.80q is yours to answer.", id)
 }
 
-// Approval finds a request of one of the actor's agents.
+// Approval finds a request of an agent that the actor owns, or is an approver of.
 func (s *Service) Approval(ctx context.Context, actor auth.Actor, id string) (api.Approval, error) {
 	return approvalOf(s.store.View(ctx), actor, id)
 }
@@ -38,7 +38,7 @@ func (s *Service) Approvals(ctx context.Context, actor auth.Actor, agentRef stri
 	if err != nil || agentRef == "" {
 		return api.Approvals{Approvals: open}, err
 	}
-	agent, err := agentOf(v, actor, agentRef)
+	agent, err := reachableAgent(v, actor, agentRef)
 	return api.Approvals{Approvals: slices.DeleteFunc(open, func(a api.Approval) bool { return a.Agent.ID != agent.ID })}, err
 }
 
@@ -98,6 +98,15 @@ func (c *change) closeApprovals(turn store.Turn, which func(api.Approval) bool) 
 
 func (c *change) saveApproval(turn store.Turn, approval api.Approval) error {
 	if err := c.SaveApproval(approval); err != nil {
+		return err
+	}
+	grants, err := c.GrantsOn(store.Grant{Grant: api.Grant{Machine: api.Ref{ID: turn.MachineID}, Agent: &turn.Agent}})
+	for _, grant := range grants {
+		if err == nil && grant.Access == api.AccessApprove {
+			err = c.PublishTo(approval.ID, store.Audience{Conversation: turn.Conversation, UserID: grant.Member.ID}, api.Event{Type: api.EventApproval, Approval: &approval})
+		}
+	}
+	if err != nil {
 		return err
 	}
 	return c.Publish(approval.ID, store.Audience{Conversation: turn.Conversation, UserID: turn.OwnerID}, api.Event{Type: api.EventApproval, Approval: &approval})

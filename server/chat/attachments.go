@@ -54,7 +54,7 @@ func (s *Service) Attach(ctx context.Context, actor auth.Actor, ref, name string
 	}
 	// The record comes first, so that a crash leaves no file that nothing would delete.
 	err := s.update(ctx, actor.Workspace, func(c *change) error {
-		conversation, err := openConversationOf(c.View, actor, ref)
+		conversation, err := c.conversationToWrite(actor, ref)
 		if err != nil {
 			return err
 		}
@@ -136,6 +136,8 @@ func (s *Service) OpenAttachment(ctx context.Context, actor auth.Actor, id strin
 		err = store.ErrNotFound
 	}
 	if err == nil {
+		// A machine fetches it before the turn starts, so this goes by the agent alone. Only
+		// those who read the message know the ID.
 		_, err = v.ConversationOf(actor.ID, actor.Workspace, found.Conversation)
 	}
 	if err != nil {

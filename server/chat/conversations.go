@@ -3,7 +3,6 @@ package chat
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ import (
 const maxMembers = 100
 
 func conversationOf(v store.View, actor auth.Actor, ref string) (store.Conversation, error) {
-	conversation, err := v.ConversationOf(actor.ID, actor.Workspace, strings.TrimLeft(ref, "@#"))
+	conversation, err := v.SharedConversation(actor.ID, actor.Person, actor.Workspace, strings.TrimLeft(ref, "@#"))
 	return conversation, explain(err, "You have no agent or channel %.80q. Check the name, or create it first.", ref)
 }
 
@@ -36,13 +35,19 @@ func openConversationOf(v store.View, actor auth.Actor, ref string) (store.Conve
 
 // Conversation finds one of the actor's conversations by ID or name.
 func (s *Service) Conversation(ctx context.Context, actor auth.Actor, ref string) (api.Conversation, error) {
+	if err := s.welcome(ctx, actor); err != nil {
+		return api.Conversation{}, err
+	}
 	conversation, err := conversationOf(s.store.View(ctx), actor, ref)
 	return conversation.Conversation, err
 }
 
 // Conversations lists the actor's.
 func (s *Service) Conversations(ctx context.Context, actor auth.Actor) (api.Conversations, error) {
-	list, err := s.store.View(ctx).ConversationsOf(actor.ID, actor.Workspace)
+	if err := s.welcome(ctx, actor); err != nil {
+		return api.Conversations{}, err
+	}
+	list, err := s.store.View(ctx).SharedConversations(actor.ID, actor.Person, actor.Workspace)
 	return api.Conversations{Conversations: mapped(list, func(c store.Conversation) api.Conversation { return c.Conversation })}, err
 }
 
@@ -65,7 +70,7 @@ func (s *Service) CreateChannel(ctx context.Context, actor auth.Actor, in api.Ne
 	return channel.Conversation, err
 }
 
-// AddMember adds one of the actor's agents to a channel or, if the actor made it, a person.
+// AddMember adds to a channel an agent that the actor may talk to or, if they made it, a person.
 func (s *Service) AddMember(ctx context.Context, actor auth.Actor, channelRef, ref string) (api.Conversation, error) {
 	return s.changeChannel(ctx, actor, channelRef, func(v store.View, channel *store.Conversation) error { return admit(v, actor, channel, ref) })
 }
@@ -117,8 +122,20 @@ func (s *Service) changeChannel(ctx context.Context, actor auth.Actor, ref strin
 		if channel.Kind != api.Channel {
 			return remote.Errorf(remote.CodeBadRequest, "%q is an agent's direct conversation, not a channel.", channel.Name)
 		}
+		before := slices.Clone(channel.Members)
 		if err := edit(c.View, &channel); err != nil {
 			return err
+		}
+		for _, member := range before {
+			if slices.ContainsFunc(channel.Members, is(member.ID)) {
+				continue
+			}
+			// The channel's own event is only for those who are still in it.
+			left := api.Conversation{ID: channel.ID, Name: channel.Name, Kind: channel.Kind, Members: []api.Member{}, Left: true}
+			err := c.PublishTo(channel.ID, store.Audience{Conversation: channel.ID, UserID: member.ID}, api.Event{Type: api.EventConversation, Conversation: &left})
+			if err != nil {
+				return err
+			}
 		}
 		return c.saveConversation(channel)
 	})
@@ -127,14 +144,14 @@ func (s *Service) changeChannel(ctx context.Context, actor auth.Actor, ref strin
 
 func admit(v store.View, actor auth.Actor, channel *store.Conversation, ref string) error {
 	name := strings.TrimPrefix(ref, "@")
-	agent, err := v.AgentOf(actor.ID, actor.Workspace, name)
+	agent, err := reachableAgent(v, actor, name)
 	member := memberOf(agent)
-	if errors.Is(err, store.ErrNotFound) {
+	if remote.CodeOf(err) == api.CodeNotFound {
 		member, err = v.Person(actor.Workspace, name)
 	}
 	switch {
 	case err != nil:
-		return explain(err, "%.80q is neither one of your agents nor a person in this workspace.", ref)
+		return explain(err, "%.80q is neither an agent that you may talk to nor a person in this workspace.", ref)
 	case slices.ContainsFunc(channel.Members, is(member.ID)):
 		return nil
 	case member.Kind == api.MemberPerson && actor.ID != channel.CreatorID:

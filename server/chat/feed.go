@@ -3,6 +3,7 @@ package chat
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/agentteam/agentteam/api"
@@ -28,6 +29,8 @@ type feed struct {
 	// arrivals holds what the machine sent, so that the link's handlers need not wait
 	// for the database, and live output behind it need not either.
 	arrivals chan arrival
+	// guests has the person of each open turn that the owner did not begin, by its ID.
+	guests sync.Map
 
 	// These belong to the goroutine that sends.
 	version int64                    // of the agents that the machine has been told of
@@ -49,7 +52,7 @@ func (s *Service) Listen(sessions *session.Server) {
 	command.Outbox.Handle(sessions, func(link *session.Link, id string) { s.arrive(link, arrival{outbox: id}) })
 	command.Live.Handle(sessions, func(link *session.Link, output api.Output) {
 		if f := s.feed(link.Peer().Machine); f != nil {
-			s.viewers.relay(f.machine, output)
+			s.viewers.relay(f, output)
 		}
 	})
 }
@@ -75,8 +78,13 @@ func (s *Service) Connected(link *session.Link) {
 	}
 	found := f.persist(func() error {
 		machine, err := s.store.Machine(ctx, peer.Workspace, peer.Machine)
-		if err == nil {
-			f.machine = machine
+		if err != nil {
+			return err
+		}
+		f.machine = machine
+		turns, err := s.store.View(ctx).GuestTurnsOn(machine.ID)
+		for _, turn := range turns {
+			f.guests.Store(turn.ID, turn.PersonID)
 		}
 		return err
 	})
@@ -84,6 +92,9 @@ func (s *Service) Connected(link *session.Link) {
 	defer s.mu.Unlock()
 	if old := s.feeds[peer.Machine]; !found || ctx.Err() != nil || old != nil && old.link == link {
 		return
+	}
+	if s.feeds[peer.Machine] == nil {
+		s.viewers.tellPresence(f, true)
 	}
 	s.feeds[peer.Machine] = f
 	s.running.Go(f.receive)
@@ -93,6 +104,7 @@ func (s *Service) Connected(link *session.Link) {
 		defer s.mu.Unlock()
 		if s.feeds[peer.Machine] == f {
 			delete(s.feeds, peer.Machine)
+			s.viewers.tellPresence(f, false)
 		}
 	})
 }

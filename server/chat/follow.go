@@ -25,7 +25,7 @@ const (
 //
 // It asks nothing of any machine, so an open stream keeps no link warm.
 func (s *Service) Follow(ctx context.Context, actor auth.Actor, ref string, after int64, send func([]store.Event) error) error {
-	v := &viewer{member: actor.ID, stored: newSignal(), live: newSignal()}
+	v := &viewer{member: actor.ID, person: actor.Person, stored: newSignal(), live: newSignal()}
 	if ref != "" {
 		conversation, err := conversationOf(s.store.View(ctx), actor, ref)
 		if err != nil {
@@ -67,7 +67,7 @@ func (s *Service) readEvents(ctx context.Context, workspaceID string, v *viewer,
 		head, err := view.Head(workspaceID)
 		for err == nil && after < head {
 			var page []store.Event
-			page, err = view.Events(v.member, workspaceID, v.conversation, after, head, eventPage)
+			page, err = view.Events(v.member, v.person, workspaceID, v.conversation, after, head, eventPage)
 			if after = head; len(page) == eventPage {
 				after = page[eventPage-1].Cursor
 			}

@@ -25,7 +25,7 @@ const (
 func messageOf(v store.View, actor auth.Actor, id string) (api.Message, error) {
 	message, err := v.Message(id)
 	if err == nil {
-		_, err = v.ConversationOf(actor.ID, actor.Workspace, message.Conversation)
+		_, err = v.SharedConversation(actor.ID, actor.Person, actor.Workspace, message.Conversation)
 	}
 	if err != nil {
 		return api.Message{}, explain(err, "Your conversations have no message %.80q.", id)
@@ -39,14 +39,14 @@ func withTurns(v store.View, actor auth.Actor, message api.Message) (api.Message
 	return messages[0], err
 }
 
-// addTurns gives messages the turns of the actor's own agents. A turn names files
-// on a machine, so it is not for the rest of a channel.
+// addTurns gives messages the turns that the actor sees, which the rest of a channel do not.
 func addTurns(v store.View, actor auth.Actor, messages []api.Message) error {
 	ids := mapped(messages, func(m api.Message) string { return m.ID })
 	turns, err := v.TurnsOn(ids...)
 	for _, turn := range turns {
-		if message := &messages[slices.Index(ids, turn.Message)]; turn.OwnerID == actor.ID {
-			message.Turns = append(message.Turns, turn.Turn)
+		if seen, visible := turnFor(actor.ID, turn); visible {
+			message := &messages[slices.Index(ids, turn.Message)]
+			message.Turns = append(message.Turns, seen)
 		}
 	}
 	return err
@@ -102,7 +102,7 @@ func (s *Service) Search(ctx context.Context, actor auth.Actor, words, ref, curs
 	if err != nil {
 		return page, err
 	}
-	found, err := v.Search(actor.ID, scope, words, before, limit+1)
+	found, err := v.Search(actor.ID, actor.Person, scope, words, before, limit+1)
 	if errors.Is(err, store.ErrNoWords) {
 		return page, remote.Errorf(remote.CodeBadRequest, "Search for at least one word. Punctuation is not indexed.")
 	} else if err != nil {

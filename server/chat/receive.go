@@ -71,6 +71,11 @@ func (f *feed) store(batch []arrival) error {
 	if err != nil || !slices.ContainsFunc(batch, func(a arrival) bool { return a.record != nil }) {
 		return err
 	}
+	for _, a := range batch {
+		if a.record != nil && a.record.Ended != nil {
+			f.guests.Delete(a.record.Turn)
+		}
+	}
 	return command.Stored.Send(f.link, reported)
 }
 
@@ -184,7 +189,7 @@ func (c *change) reply(turn store.Turn, text string) error {
 	if err := c.addMessage(&message, store.Receipt{}); err != nil {
 		return err
 	}
-	_, err = c.address(conversation, message, cause{person: turn.OwnerID, chain: turn.Chain})
+	_, err = c.address(conversation, message, cause{person: turn.PersonID, chain: turn.Chain})
 	return err
 }
 

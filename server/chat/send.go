@@ -31,7 +31,7 @@ func (s *Service) Send(ctx context.Context, actor auth.Actor, ref string, in api
 	}
 	var sent api.Sent
 	err := s.update(ctx, actor.Workspace, func(c *change) error {
-		conversation, refusal := openConversationOf(c.View, actor, ref)
+		conversation, refusal := c.conversationToWrite(actor, ref)
 		if conversation.ID == "" {
 			return refusal
 		}
@@ -71,15 +71,16 @@ func (c *change) send(actor auth.Actor, conversation store.Conversation, in api.
 	if message.Attachments, err = uploadsOf(c.View, actor, conversation.ID, in.Attachments); err != nil {
 		return message, err
 	}
-	from := cause{person: actor.Person}
 	if actor.Kind == api.MemberAgent {
-		if from.chain, err = c.admitAgentSend(actor); err != nil {
+		if err := c.admitAgentSend(actor); err != nil {
 			return message, err
 		}
 	}
 	if err := c.addMessage(&message, receipt); err != nil {
 		return message, err
 	}
+	from := causeOf(actor)
+	from.inPerson = actor.Kind == api.MemberPerson && !actor.Service
 	turns, err := c.address(conversation, message, from)
 	if actor.Kind == api.MemberPerson {
 		message.Turns = turns
@@ -87,29 +88,21 @@ func (c *change) send(actor auth.Actor, conversation store.Conversation, in api.
 	return message, err
 }
 
-// admitAgentSend applies the send limit, and returns the chain that the agent works
-// in, or last did. Only a person can begin a new one.
-func (c *change) admitAgentSend(actor auth.Actor) (chain string, err error) {
-	recent, err := c.SentSince(actor.ID, time.Now().Add(-time.Minute))
-	if err != nil {
-		return "", err
+// causeOf says with whose rights an actor starts turns. An agent goes on with the chain
+// that it works in, or last did: only a person can begin a new one.
+func causeOf(actor auth.Actor) cause {
+	if actor.Kind == api.MemberAgent {
+		return cause{person: actor.Person, chain: cmp.Or(actor.Chain, actor.ID)}
 	}
-	if recent >= maxSendsPerMinute {
-		return "", remote.Errorf(api.CodeSendLimit, "An agent may send %d messages a minute. Wait, and say more in each.", maxSendsPerMinute)
-	}
-	turns, err := c.OpenTurns(actor.ID)
-	if i := slices.IndexFunc(turns, func(t store.Turn) bool { return t.Status == api.TurnRunning }); err != nil || i >= 0 {
-		return chainOf(turns[max(i, 0):], actor), err
-	}
-	turns, err = c.TurnsOf(actor.ID, endless, 1)
-	return chainOf(turns, actor), err
+	return cause{person: actor.Person}
 }
 
-func chainOf(turns []store.Turn, agent auth.Actor) string {
-	if len(turns) == 0 {
-		return agent.ID
+func (c *change) admitAgentSend(actor auth.Actor) error {
+	recent, err := c.SentSince(actor.ID, time.Now().Add(-time.Minute))
+	if recent >= maxSendsPerMinute {
+		return remote.Errorf(api.CodeSendLimit, "An agent may send %d messages a minute. Wait, and say more in each.", maxSendsPerMinute)
 	}
-	return turns[0].Chain
+	return err
 }
 
 // threadOf returns the first message of the thread that a message is in. Threads do not nest.
@@ -139,7 +132,8 @@ func (c *change) notice(about api.Message, turnID, text string) error {
 	}, store.Receipt{})
 }
 
-// Resend asks again each of the actor's agents whose last turn on a message did not complete.
+// Resend asks again each agent whose last turn on a message, of those that the actor sees,
+// did not complete.
 func (s *Service) Resend(ctx context.Context, actor auth.Actor, id string) (api.Sent, error) {
 	var sent api.Sent
 	err := s.update(ctx, actor.Workspace, func(c *change) error {
@@ -151,6 +145,13 @@ func (s *Service) Resend(ctx context.Context, actor auth.Actor, id string) (api.
 		if err != nil {
 			return err
 		}
+		// Asking again in one's own name would lend one's rights to another's words.
+		earlier, err := c.TurnsOn(message.ID)
+		if err != nil {
+			return err
+		} else if len(earlier) > 0 && earlier[0].PersonID != actor.ID {
+			return remote.Errorf(api.CodeForbidden, "Only the person in whose name a message was sent may send it again. Ask them.")
+		}
 		if message.Withdrawn {
 			return remote.Errorf(api.CodeTooLate, "That message was withdrawn. Send a new one.")
 		}
@@ -161,11 +162,12 @@ func (s *Service) Resend(ctx context.Context, actor auth.Actor, id string) (api.
 		}
 		for _, member := range conversation.Members {
 			if status := last[member.ID]; status.Ended() && status != api.TurnCompleted {
+				guest := slices.ContainsFunc(earlier, func(t store.Turn) bool { return t.Agent.ID == member.ID && t.Guest })
 				agent, err := c.Agent(member.ID)
 				if err != nil {
 					return err
 				}
-				turn, err := c.startTurn(agent, message, cause{person: actor.ID})
+				turn, err := c.startTurn(agent, message, cause{person: actor.ID, inPerson: !actor.Service && !guest})
 				if err != nil {
 					return err
 				}

@@ -134,6 +134,9 @@ func (f *feed) sendWork(v store.View, work store.Work) error {
 		if err != nil || delivery.Message.Withdrawn {
 			return err
 		}
+		if turn.PersonID != turn.OwnerID {
+			f.guests.Store(turn.ID, turn.PersonID)
+		}
 		return command.Deliver.Send(f.link, delivery)
 	case order.Halt != nil:
 		order.Halt.Work = work.Work
@@ -150,6 +153,7 @@ func deliveryOf(v store.View, work store.Work, turn store.Turn) (delivery comman
 		return delivery, err
 	}
 	delivery = command.Delivery{Work: work.Work, Turn: turn.ID, Conversation: api.Ref{ID: conversation.ID, Name: conversation.Name}, Kind: conversation.Kind}
+	delivery.Person, delivery.Guest = turn.PersonID, turn.Guest
 	if delivery.Message, err = v.Message(turn.Message); err != nil || conversation.Kind == api.Direct {
 		return delivery, err
 	}

@@ -14,24 +14,25 @@ import (
 
 func turnOf(v store.View, actor auth.Actor, id string) (store.Turn, error) {
 	turn, err := v.Turn(id)
-	if err == nil && (turn.OwnerID != actor.ID || turn.WorkspaceID != actor.Workspace) {
+	seen, visible := turnFor(actor.ID, turn)
+	if turn.Turn = seen; err == nil && (!visible || turn.WorkspaceID != actor.Workspace) {
 		turn, err = store.Turn{}, store.ErrNotFound
 	}
-	return turn, explain(err, "Your agents have no turn %.80q.", id)
+	return turn, explain(err, "You have no turn %.80q.", id)
 }
 
 func plainTurn(turn store.Turn) api.Turn { return turn.Turn }
 
-// Turn finds a turn of one of the actor's agents.
+// Turn finds a turn of one of the actor's agents, or one that they began.
 func (s *Service) Turn(ctx context.Context, actor auth.Actor, id string) (api.Turn, error) {
 	turn, err := turnOf(s.store.View(ctx), actor, id)
 	return turn.Turn, err
 }
 
-// Turns gives a page of an agent's turns, newest first.
+// Turns gives a page of an agent's turns, newest first. A guest gets those that they began.
 func (s *Service) Turns(ctx context.Context, actor auth.Actor, ref, cursor string, limit int) (api.Turns, error) {
 	v := s.store.View(ctx)
-	agent, err := agentOf(v, actor, ref)
+	agent, err := reachableAgent(v, actor, ref)
 	if err != nil {
 		return api.Turns{}, err
 	}
@@ -39,7 +40,14 @@ func (s *Service) Turns(ctx context.Context, actor auth.Actor, ref, cursor strin
 	if err != nil {
 		return api.Turns{}, err
 	}
-	turns, err := v.TurnsOf(agent.ID, before, limit+1)
+	began := actor.ID
+	if actor.ID == agent.Owner.ID {
+		began = ""
+	}
+	turns, err := v.TurnsOf(agent.ID, began, before, limit+1)
+	for i, turn := range turns {
+		turns[i].Turn, _ = turnFor(actor.ID, turn)
+	}
 	next := ""
 	if len(turns) > limit {
 		turns, next = turns[:limit], strconv.FormatInt(turns[limit-1].Number, 10)
@@ -108,12 +116,15 @@ func (s *Service) eachOpen(ctx context.Context, turns []store.Turn, step func(*c
 func (s *Service) InterruptTurn(ctx context.Context, actor auth.Actor, id string) (api.Halt, error) {
 	halt := api.Halt{Turns: []api.Turn{}}
 	err := s.update(ctx, actor.Workspace, func(c *change) error {
-		turn, err := turnOf(c.View, actor, id)
-		if err != nil || turn.Status.Ended() {
+		seen, err := turnOf(c.View, actor, id)
+		if err != nil || seen.Status.Ended() {
 			return err
 		}
-		err = c.recall(turn, command.Interrupt)
-		halt = s.halted(turn.MachineID, len(c.machines) > 0, []store.Turn{turn})
+		turn, err := c.Turn(id)
+		if err == nil {
+			err = c.recall(turn, command.Interrupt)
+		}
+		halt = s.halted(turn.MachineID, len(c.machines) > 0, []store.Turn{seen})
 		return err
 	})
 	return halt, err
@@ -214,5 +225,11 @@ func (c *change) saveTurn(turn store.Turn) error {
 }
 
 func (c *change) publishTurn(turn store.Turn) error {
+	if turn.PersonID != turn.OwnerID {
+		err := c.PublishTo(turn.ID, store.Audience{Conversation: turn.Conversation, UserID: turn.PersonID}, api.Event{Type: api.EventTurn, Turn: new(turn.ForGuest())})
+		if err != nil {
+			return err
+		}
+	}
 	return c.Publish(turn.ID, store.Audience{Conversation: turn.Conversation, UserID: turn.OwnerID}, api.Event{Type: api.EventTurn, Turn: &turn.Turn})
 }

@@ -25,9 +25,9 @@ type viewers struct {
 // viewer is the memory of one stream. Stored events take none: it reads them when
 // it is ready for them.
 type viewer struct {
-	member       string
-	conversation string // or "" for all
-	stored, live signal
+	member, person string
+	conversation   string // or "" for all
+	stored, live   signal
 
 	mu      sync.Mutex
 	waiting []store.Event
@@ -58,15 +58,36 @@ func (vs *viewers) wake(workspaceID string) {
 	}
 }
 
-// relay gives output to the streams of the machine's owner, so it needs no check of
-// what the machine claims. It never waits for one.
-func (vs *viewers) relay(machine store.Machine, output api.Output) {
-	event := sync.OnceValue(func() store.Event { return encode(api.Event{Type: api.EventOutput, Output: &output}) })
+// relay gives output to the streams of the machine's owner, and its outline to those of
+// a guest whose turn it is. It never waits for one.
+func (vs *viewers) relay(from *feed, output api.Output) {
+	whole := sync.OnceValue(func() store.Event { return encode(api.Event{Type: api.EventOutput, Output: &output}) })
+	guest, _ := from.guests.Load(output.Turn)
 	vs.mu.RLock()
 	defer vs.mu.RUnlock()
-	for v := range vs.byWorkspace[machine.WorkspaceID] {
-		if v.member == machine.OwnerID && (v.conversation == "" || v.conversation == output.Conversation) {
-			v.push(event())
+	for v := range vs.byWorkspace[from.machine.WorkspaceID] {
+		switch {
+		case v.conversation != "" && v.conversation != output.Conversation:
+		case v.member == from.machine.OwnerID:
+			v.push(whole())
+		case v.member == guest:
+			v.push(encode(api.Event{Type: api.EventOutput, Output: new(output.ForGuest())}))
+		}
+	}
+}
+
+// tellPresence tells those who may be waiting for a machine that it has gone or come.
+func (vs *viewers) tellPresence(of *feed, online bool) {
+	event := encode(api.Event{Type: api.EventPresence, Presence: &api.Presence{Machine: api.Ref{ID: of.machine.ID, Name: of.machine.Name}, Online: online}})
+	waiting := map[any]bool{of.machine.OwnerID: true}
+	for _, guest := range of.guests.Range {
+		waiting[guest] = true
+	}
+	vs.mu.RLock()
+	defer vs.mu.RUnlock()
+	for v := range vs.byWorkspace[of.machine.WorkspaceID] {
+		if waiting[v.member] {
+			v.push(event)
 		}
 	}
 }

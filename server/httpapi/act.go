@@ -34,7 +34,11 @@ type PageParams struct {
 }
 
 func (s *service) actorOf(e *exchange) (auth.Actor, error) {
-	return s.Auth.Actor(e, e.caller, e.request.PathValue("workspace"))
+	actor, err := s.Auth.Actor(e, e.caller, e.request.PathValue("workspace"))
+	if err != nil {
+		return actor, err
+	}
+	return s.Auth.InTurn(e, actor, e.request.Header.Get(api.TurnHeader))
 }
 
 // act adds a route within a workspace, which a person or an agent may call.

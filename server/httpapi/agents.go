@@ -27,13 +27,13 @@ type AgentParams struct {
 
 func (s *service) addAgents() {
 	act(s, http.MethodPost, agentsPath, "create-agent", "Create an agent on one of your machines", s.createAgent)
-	act(s, http.MethodGet, agentsPath, "list-agents", "List your agents",
+	act(s, http.MethodGet, agentsPath, "list-agents", "List your agents, and those that are open to you",
 		func(ctx context.Context, actor auth.Actor, _ *WorkspaceParams) (api.Agents, error) {
-			return s.Chat.Agents(ctx, actor)
+			return s.Chat.ReachableAgents(ctx, actor)
 		})
 	act(s, http.MethodGet, agentPath, "get-agent", "Get an agent",
 		func(ctx context.Context, actor auth.Actor, in *AgentParams) (api.Agent, error) {
-			return s.Chat.Agent(ctx, actor, in.Agent)
+			return s.Chat.ReachableAgent(ctx, actor, in.Agent)
 		})
 	act(s, http.MethodPatch, agentPath, "change-agent", "Change an agent's model, mode or instructions",
 		func(ctx context.Context, actor auth.Actor, in *changeAgentParams) (api.Agent, error) {

@@ -73,6 +73,7 @@ func New(config Config) http.Handler {
 	s.addEvents()
 	s.addReview()
 	s.addPoints()
+	s.addSharing()
 	s.mux.HandleFunc(unknownPattern, s.unknownRoute)
 	return compressed(traced(config.Tracer, s.mux, s))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/elastic"
+	"github.com/agentteam/agentteam/server/store"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -22,15 +23,23 @@ type FolderParams struct {
 	Folder string `path:"folder" doc:"The name that it was shared under."`
 }
 
-// call runs an endpoint on one of the caller's machines. It is the only place that
-// marks a request as a person's, and does so after their access is settled, so a
-// refused caller opens no link.
+// call runs an endpoint on one of the caller's machines, or in a folder that is open to them.
 func call[In, Out any](ctx context.Context, s *service, at MachineParams, endpoint remote.Endpoint[In, Out], in In, options elastic.Options) (elastic.Reply[Out], error) {
-	e := exchangeOf(ctx)
-	machine, err := s.Auth.Machine(ctx, e.caller.User, at.Workspace, at.Machine)
-	if err != nil {
+	user := exchangeOf(ctx).caller.User
+	machine, err := s.Auth.AnyMachine(ctx, user, at.Workspace, at.Machine)
+	switch {
+	case err != nil:
 		return elastic.Reply[Out]{}, err
+	case machine.OwnerID != user.ID:
+		return callAsGuest(ctx, s, machine, endpoint, in, options)
 	}
+	return callMachine(ctx, s, machine, endpoint, in, options)
+}
+
+// callMachine is the only place that marks a request as a person's. It comes after their
+// access is settled, so a refused caller opens no link.
+func callMachine[In, Out any](ctx context.Context, s *service, machine store.Machine, endpoint remote.Endpoint[In, Out], in In, options elastic.Options) (elastic.Reply[Out], error) {
+	e := exchangeOf(ctx)
 	options.Arrived = e.arrived
 	reply, err := elastic.Call(remote.WithOrigin(ctx, e.origin, remote.CauseWebAPI), s.Hub.Invoker, machine.ID, endpoint, in, options)
 	if reply.Route.Link != "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/elastic"
 	"github.com/agentteam/agentteam/server/auth"
+	"github.com/agentteam/agentteam/server/store"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -72,7 +73,7 @@ func (s *service) addRuntimes() {
 			return s.usage(ctx, at, endpoint.UsageInput{Agent: agent.ID, Since: in.Since})
 		})
 	act(s, http.MethodGet, machinesPath+"/{machine}/launches", "list-launches", "List the processes of a machine's agents, with their tokens", s.launches)
-	act(s, http.MethodGet, agentPath+"/trajectory", "get-trajectory", "Read a page of all that an agent did", s.trajectory)
+	act(s, http.MethodGet, agentPath+"/trajectory", "get-trajectory", "Read a page of all that an agent did; as a guest, the outline of your own turns", s.trajectory)
 	actRaw(s, huma.Operation{
 		OperationID: "get-trajectory-event", Method: http.MethodGet, Path: agentPath + "/trajectory/{cursor}", Summary: "Read one event of a trajectory, uncut",
 		Responses: map[string]*huma.Response{"200": {Description: "The event.", Content: contentOf[api.Output](s, "application/json")}},
@@ -105,7 +106,7 @@ func (s *service) launches(ctx context.Context, actor auth.Actor, in *launchesPa
 }
 
 func (s *service) trajectory(ctx context.Context, actor auth.Actor, in *trajectoryParams) (api.Trajectory, error) {
-	agent, at, err := s.locate(ctx, actor, in.AgentParams)
+	agent, err := s.Chat.ReachableAgent(ctx, actor, in.Agent)
 	if err != nil {
 		return api.Trajectory{}, err
 	}
@@ -120,7 +121,23 @@ func (s *service) trajectory(ctx context.Context, actor auth.Actor, in *trajecto
 		}
 		input.Conversation = conversation.ID
 	}
-	reply, err := call(ctx, s, at, endpoint.RuntimeTrajectoryHistory, input, elastic.Options{})
+	guest := agent.Access != api.AccessOwner
+	if guest && in.Turn != "" {
+		_, err = s.Chat.Turn(ctx, actor, in.Turn)
+	} else if guest && input.Conversation != "" && input.Conversation != agent.Conversation {
+		err = remote.Errorf(api.CodeForbidden, "In a channel, others' turns are for them and the agent's owner. Name a turn of your own.")
+	} else if guest {
+		input.Conversation = agent.Conversation
+	}
+	if err != nil {
+		return api.Trajectory{}, err
+	}
+	reply, err := callMachine(ctx, s, store.Machine{ID: agent.Machine.ID}, endpoint.RuntimeTrajectoryHistory, input, elastic.Options{})
+	for i, output := range reply.Output.Events {
+		if guest {
+			reply.Output.Events[i] = output.ForGuest()
+		}
+	}
 	reply.Output.Events = orEmpty(reply.Output.Events)
 	return reply.Output, err
 }

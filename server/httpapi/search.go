@@ -43,7 +43,7 @@ func (s *service) scan(ctx context.Context, in *MachineParams) (api.Scan, error)
 	reply, err := call(ctx, s, *in, endpoint.MachineWorkspaceScan, endpoint.FoldersInput{}, elastic.Options{})
 	scan := api.Scan{Folders: make([]api.ScannedFolder, len(reply.Output.Folders))}
 	for i, f := range reply.Output.Folders {
-		scan.Folders[i] = api.ScannedFolder{Folder: api.Folder(f.Folder), Files: f.Files, Bytes: f.Bytes, Counted: f.Counted, Git: (*api.GitState)(f.Git), Own: f.Own, Agents: f.Agents}
+		scan.Folders[i] = api.ScannedFolder{Folder: folderOf(f.Folder, api.AccessOwner), Files: f.Files, Bytes: f.Bytes, Counted: f.Counted, Git: (*api.GitState)(f.Git), Own: f.Own, Agents: f.Agents}
 		if f.Expires != 0 {
 			scan.Folders[i].Expires = time.UnixMilli(f.Expires).UTC()
 		}

@@ -75,5 +75,12 @@ func (s *service) purgeItem(ctx context.Context, in *itemParams) (api.TrashItem,
 
 func (s *service) unshareFolder(ctx context.Context, in *FolderParams) (struct{}, error) {
 	_, err := call(ctx, s, in.MachineParams, endpoint.MachineWorkspaceDelete, endpoint.FolderInput{Folder: in.Folder}, elastic.Options{})
+	if err != nil {
+		return struct{}{}, err
+	}
+	actor, err := s.actorOf(exchangeOf(ctx))
+	if err == nil {
+		_, err = s.closeFolder(context.WithoutCancel(ctx), actor, *in, "")
+	}
 	return struct{}{}, err
 }

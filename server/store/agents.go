@@ -7,7 +7,6 @@ import "github.com/agentteam/agentteam/api"
 type Agent struct {
 	api.Agent
 	WorkspaceID string
-	Owner       api.Ref
 	// OpenTurns counts those that have not ended.
 	OpenTurns int
 }
@@ -23,6 +22,7 @@ const selectAgent = `
 func scanAgent(r row) (a Agent, err error) {
 	err = r.Scan(&a.ID, &a.Name, &a.Machine.ID, &a.Machine.Name, &a.Runtime, &a.Folder, &a.Branch, &a.Base, &a.Model, &a.Mode,
 		&a.Instructions, &a.Conversation, &a.Removed, asTime{&a.Created}, &a.WorkspaceID, &a.Owner.ID, &a.Owner.Name, &a.OpenTurns, &a.State)
+	a.Access = api.AccessOwner
 	return a, err
 }
 

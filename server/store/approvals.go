@@ -11,14 +11,18 @@ func scanApproval(r row) (a api.Approval, err error) {
 	return a, err
 }
 
-// ApprovalOf finds an approval of one of a user's agents.
-func (v View) ApprovalOf(ownerID, workspaceID, id string) (api.Approval, error) {
-	return one(v, scanApproval, selectApproval+`owner_id = $1 AND workspace_id = $2 AND p.id = $3`, ownerID, workspaceID, id)
+// decidedBy says that the user $1 owns the agent, or is named as its approver.
+const decidedBy = `(owner_id = $1 OR EXISTS (
+	SELECT 1 FROM grants g WHERE g.machine_id = m.id AND g.folder = '' AND g.agent_id = a.id AND g.user_id = $1 AND access = 'approve'))`
+
+// ApprovalOf finds an approval that is a user's to decide.
+func (v View) ApprovalOf(userID, workspaceID, id string) (api.Approval, error) {
+	return one(v, scanApproval, selectApproval+decidedBy+` AND workspace_id = $2 AND p.id = $3`, userID, workspaceID, id)
 }
 
 // OpenApprovals lists those that wait for a user, oldest first.
-func (v View) OpenApprovals(ownerID, workspaceID string) ([]api.Approval, error) {
-	return all(v, scanApproval, selectApproval+`owner_id = $1 AND workspace_id = $2 AND p.status = 'open' ORDER BY p.number`, ownerID, workspaceID)
+func (v View) OpenApprovals(userID, workspaceID string) ([]api.Approval, error) {
+	return all(v, scanApproval, selectApproval+decidedBy+` AND workspace_id = $2 AND p.status = 'open' ORDER BY p.number`, userID, workspaceID)
 }
 
 // OpenApprovalsIn lists those that a turn waits for.

@@ -10,7 +10,10 @@ type Conversation struct {
 
 const (
 	selectConversation = `SELECT id, c.name, c.kind, last_seq, archived, creator_id FROM conversations c `
-	ofMember           = `JOIN participants ON conversation_id = id WHERE member_id = $1 AND workspace_id = $2 `
+	// An agent is in the conversations of all who talk to it, and reaches only those that the
+	// person for whom it acts, $3, is in too.
+	ofMember = `JOIN participants ON conversation_id = id WHERE member_id = $1 AND workspace_id = $2
+		AND EXISTS (SELECT 1 FROM participants WHERE conversation_id = c.id AND member_id = $3) `
 )
 
 func scanConversation(r row) (c Conversation, err error) {
@@ -38,13 +41,23 @@ func (v View) Conversation(id string) (Conversation, error) {
 // ConversationOf finds one of a member's conversations by ID or name. Of several
 // with that name, only the newest can be open, and it wins.
 func (v View) ConversationOf(memberID, workspaceID, ref string) (Conversation, error) {
-	return v.withMembers(one(v, scanConversation, selectConversation+ofMember+`AND (id = $3 OR lower(c.name) = lower($3))
-		ORDER BY id = $3 DESC, archived, created_at DESC LIMIT 1`, memberID, workspaceID, ref))
+	return v.SharedConversation(memberID, memberID, workspaceID, ref)
+}
+
+// SharedConversation is [View.ConversationOf] among those that a person is in too.
+func (v View) SharedConversation(memberID, personID, workspaceID, ref string) (Conversation, error) {
+	return v.withMembers(one(v, scanConversation, selectConversation+ofMember+`AND (id = $4 OR lower(c.name) = lower($4))
+		ORDER BY id = $4 DESC, archived, created_at DESC LIMIT 1`, memberID, workspaceID, personID, ref))
 }
 
 // ConversationsOf lists a member's conversations, by name.
 func (v View) ConversationsOf(memberID, workspaceID string) ([]Conversation, error) {
-	list, err := all(v, scanConversation, selectConversation+ofMember+`ORDER BY archived, lower(c.name), created_at`, memberID, workspaceID)
+	return v.SharedConversations(memberID, memberID, workspaceID)
+}
+
+// SharedConversations lists those of them that a person is in too.
+func (v View) SharedConversations(memberID, personID, workspaceID string) ([]Conversation, error) {
+	list, err := all(v, scanConversation, selectConversation+ofMember+`ORDER BY archived, lower(c.name), created_at`, memberID, workspaceID, personID)
 	for i := range list {
 		list[i], err = v.withMembers(list[i], err)
 	}

@@ -32,12 +32,13 @@ func (v View) Head(workspaceID string) (int64, error) {
 }
 
 // Events lists what a member may see above one cursor and up to another, in order:
-// of one conversation, or with "" of all.
-func (v View) Events(memberID, workspaceID, conversationID string, after, last int64, limit int) ([]Event, error) {
+// of one conversation, or with "" of all. An agent sees only what the person for whom it acts does too.
+func (v View) Events(memberID, personID, workspaceID, conversationID string, after, last int64, limit int) ([]Event, error) {
 	return all(v, func(r row) (e Event, err error) {
 		err = r.Scan(&e.Type, &e.Cursor, &e.JSON)
 		return e, err
 	}, `SELECT type, seq, body FROM events e WHERE workspace_id = $2 AND seq > $4 AND seq <= $5 AND $3 IN ('', conversation_id)
-			AND (user_id = $1 OR user_id = '' AND EXISTS (SELECT 1 FROM participants WHERE conversation_id = e.conversation_id AND member_id = $1))
-		ORDER BY seq LIMIT $6`, memberID, workspaceID, conversationID, after, last, limit)
+			AND (user_id = $1 OR user_id = '' AND EXISTS (SELECT 1 FROM participants WHERE conversation_id = e.conversation_id AND member_id = $1)
+			AND EXISTS (SELECT 1 FROM participants WHERE conversation_id = e.conversation_id AND member_id = $7))
+		ORDER BY seq LIMIT $6`, memberID, workspaceID, conversationID, after, last, limit, personID)
 }

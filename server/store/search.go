@@ -25,8 +25,9 @@ type Found struct {
 }
 
 // Search lists, newest first, the messages before a position that have all the words
-// and that a member may read. The scope is the ID of a workspace or a conversation.
-func (v View) Search(memberID, scope, words string, before int64, limit int) ([]Found, error) {
+// and that both a member and a person may read. The
+// scope is the ID of a workspace or a conversation.
+func (v View) Search(memberID, personID, scope, words string, before int64, limit int) ([]Found, error) {
 	terms := termsOf(words)
 	if len(terms) == 0 {
 		return nil, ErrNoWords
@@ -42,9 +43,10 @@ func (v View) Search(memberID, scope, words string, before int64, limit int) ([]
 			CROSS JOIN messages m CROSS JOIN participants p CROSS JOIN conversations c
 			WHERE `+v.dialect.termsMatch+` AND message_terms.rowid < $2 AND m.id = message_id
 				AND p.conversation_id = m.conversation_id AND member_id = $3
-				AND c.id = m.conversation_id AND $4 IN (c.id, c.workspace_id)
+				AND EXISTS (SELECT 1 FROM participants WHERE conversation_id = m.conversation_id AND member_id = $6)
+			AND c.id = m.conversation_id AND $4 IN (c.id, c.workspace_id)
 			ORDER BY message_terms.rowid DESC LIMIT $5`,
-			strings.Join(append(terms, scopeTerm(scope)), " "), before, memberID, scope, limit)
+			strings.Join(append(terms, scopeTerm(scope)), " "), before, memberID, scope, limit, personID)
 		if err != nil || len(found) == limit {
 			return found, err
 		}

@@ -137,7 +137,7 @@ func TestAReaderMissesNoEventOfConcurrentWriters(t *testing.T) {
 	}
 	v := f.View(t.Context())
 	for seen := int64(0); seen < writers*each; {
-		for _, event := range must(v.Events(f.admin.ID, f.workspace, "", seen, math.MaxInt64, 10)) {
+		for _, event := range must(v.Events(f.admin.ID, f.admin.ID, f.workspace, "", seen, math.MaxInt64, 10)) {
 			if seen++; event.Cursor != seen {
 				t.Fatalf("event %d came in place of %d", event.Cursor, seen)
 			}
@@ -161,17 +161,17 @@ func TestSearchFindsTheSameOnEitherDatabase(t *testing.T) {
 		"数据库": {4}, "数": {6, 4}, `NOT "near" OR* (and`: {5}, "build\x00\xff": {1}, long: {7},
 	} {
 		var got []int64
-		for _, found := range must(v.Search(f.admin.ID, f.workspace, words, math.MaxInt64, 10)) {
+		for _, found := range must(v.Search(f.admin.ID, f.admin.ID, f.workspace, words, math.MaxInt64, 10)) {
 			got = append(got, found.Seq)
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%.30q finds %v, want %v", words, got, want)
 		}
 	}
-	if found := must(v.Search("u_stranger", f.channel, "build", math.MaxInt64, 10)); len(found) != 0 {
+	if found := must(v.Search("u_stranger", "u_stranger", f.channel, "build", math.MaxInt64, 10)); len(found) != 0 {
 		t.Errorf("a stranger finds %v", found)
 	}
-	if _, err := v.Search(f.admin.ID, f.workspace, `"*`, math.MaxInt64, 10); !errors.Is(err, store.ErrNoWords) {
+	if _, err := v.Search(f.admin.ID, f.admin.ID, f.workspace, `"*`, math.MaxInt64, 10); !errors.Is(err, store.ErrNoWords) {
 		t.Errorf("punctuation alone gives %v", err)
 	}
 }
@@ -184,7 +184,7 @@ func FuzzAMessageIsFoundByItsOwnText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		db.t = t
 		message := db.say(text)
-		found, err := db.View(t.Context()).Search(db.admin.ID, db.channel, text, math.MaxInt64, 1)
+		found, err := db.View(t.Context()).Search(db.admin.ID, db.admin.ID, db.channel, text, math.MaxInt64, 1)
 		if !errors.Is(err, store.ErrNoWords) && (err != nil || len(found) != 1 || found[0].ID != message.ID) {
 			t.Errorf("found %v, %v", found, err)
 		}
