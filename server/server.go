@@ -24,6 +24,7 @@ import (
 	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/httpapi"
 	"github.com/agentteam/agentteam/server/hub"
+	"github.com/agentteam/agentteam/server/skills"
 	"github.com/agentteam/agentteam/server/store"
 )
 
@@ -98,7 +99,12 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 	if err := data.store.Set(ctx, store.PublicURL, s.URL()); err != nil {
 		return err
 	}
-	s.chat, err = chat.New(ctx, chat.Config{Store: data.store, Blobs: cmp.Or(config.Blobs, filepath.Join(data.dir, "blobs")), Logger: config.Logger})
+	blobs := cmp.Or(config.Blobs, filepath.Join(data.dir, "blobs"))
+	s.chat, err = chat.New(ctx, chat.Config{Store: data.store, Blobs: blobs, Logger: config.Logger})
+	if err != nil {
+		return err
+	}
+	library, err := skills.New(data.store, s.chat, blobs, config.Logger)
 	if err != nil {
 		return err
 	}
@@ -110,7 +116,7 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	s.api = httpapi.New(httpapi.Config{
-		Auth: data.auth, Hub: s.hub, Chat: s.chat, Version: config.Version,
+		Auth: data.auth, Hub: s.hub, Chat: s.chat, Skills: library, Version: config.Version,
 		Metrics: config.Metrics, Tracer: config.Tracer, Logger: config.Logger,
 	})
 	return nil

@@ -22,6 +22,8 @@
 package command
 
 import (
+	"reflect"
+
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/session"
 )
@@ -57,10 +59,15 @@ type Agent struct {
 	Model        string
 	Mode         api.Mode
 	Instructions string
+	// Skills are by name. The daemon fetches their files as the agent.
+	Skills []api.SkillRef `cbor:",omitempty"`
 	// Token calls the HTTP API as this agent. The server keeps only its hash, so
 	// each new link brings a new one, which ends the one before.
 	Token string
 }
+
+// Equal reports whether nothing differs.
+func (a Agent) Equal(other Agent) bool { return reflect.DeepEqual(a, other) }
 
 // AgentIDs are all of a machine's agents on this server. The daemon stops any
 // other that it has from there, and keeps that one's files.

@@ -21,7 +21,7 @@ func Read(dir string) (api.SkillFolder, error) {
 	if err != nil {
 		return api.SkillFolder{}, err
 	}
-	if !HasManifest(top) {
+	if !hasManifest(top) {
 		return New(nil) // Whatever else it is, it is not read.
 	}
 	var files []api.SkillFile
@@ -53,8 +53,8 @@ func Read(dir string) (api.SkillFolder, error) {
 	return New(files)
 }
 
-// HasManifest reports whether a directory with these entries is meant as a skill.
-func HasManifest(entries []fs.DirEntry) bool {
+// hasManifest reports whether a directory with these entries is meant as a skill.
+func hasManifest(entries []fs.DirEntry) bool {
 	for _, entry := range entries {
 		if strings.EqualFold(entry.Name(), Manifest) {
 			return true

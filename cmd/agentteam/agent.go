@@ -25,7 +25,7 @@ func agentCommands() []*cobra.Command {
 	return inGroup(groupAgents, agent, sendCommand(), watchCommand(),
 		approvalsCommand(), approveCommand(), denyCommand(), answerCommand(), rewindCommand(),
 		historyCommand(), withdrawCommand(), resendCommand(), attachmentCommand(), channelCommand(),
-		turnsCommand(), trajectoryCommand(), usageCommand(), runtimesCommand())
+		turnsCommand(), trajectoryCommand(), usageCommand(), skillCommand(), runtimesCommand())
 }
 
 func inGroup(id string, commands ...*cobra.Command) []*cobra.Command {

@@ -65,11 +65,28 @@ func (o *Outlet) Show(output api.Output) {
 // Download fetches an attachment with the agent's own token. It waits for a server
 // that is away.
 func (o *Outlet) Download(ctx context.Context, agent string, attachment api.Attachment, path string) error {
+	return o.persist(ctx, func() error { return o.download(ctx, agent, attachment, path) })
+}
+
+// Skill fetches one of an agent's skills, as Download does an attachment. It gives the
+// zero value if the agent has that skill no longer.
+func (o *Outlet) Skill(ctx context.Context, agent, name string) (folder api.SkillFolder, err error) {
+	err = o.persist(ctx, func() (err error) {
+		folder, err = o.Server(agent, "").AgentSkill(ctx, agent, name)
+		return err
+	})
+	if remote.CodeOf(err) == api.CodeNotFound {
+		err = nil
+	}
+	return folder, err
+}
+
+func (o *Outlet) persist(ctx context.Context, fetch func() error) error {
 	for tries := 1; ; tries++ {
 		if err := o.client.Await(ctx); err != nil {
 			return err
 		}
-		err := o.download(ctx, agent, attachment, path)
+		err := fetch()
 		if _, local := errors.AsType[*fs.PathError](err); err == nil || local {
 			return err
 		}

@@ -36,6 +36,7 @@ func (t *turn) begin() error {
 	if err != nil {
 		return err
 	}
+	launch.Skills = append(launch.Skills, t.skills()...)
 	if fingerprint := t.team.fingerprint(launch, caller{t.conversation}.toolNames()); fingerprint != t.fingerprint {
 		t.endProcess()
 		t.fingerprint = fingerprint

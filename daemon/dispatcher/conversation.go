@@ -25,6 +25,8 @@ type conversation struct {
 	process     *agent.Process
 	fingerprint string
 	meter       *meter // of the process
+	// brokenSkills are the notices that the last turn had cause for.
+	brokenSkills []string
 	// trusted is set once a person has let the process act without asking again.
 	trusted bool
 	// latest is the newest recovery point, of the directory latestOf, and saving is how

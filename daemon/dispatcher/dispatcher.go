@@ -51,6 +51,8 @@ type Source interface {
 	Show(api.Output)
 	// Download saves an attachment as a file. It waits for a server that is away.
 	Download(ctx context.Context, agent string, attachment api.Attachment, path string) error
+	// Skill fetches one of an agent's skills, or the zero value if it has it no longer.
+	Skill(ctx context.Context, agent, name string) (api.SkillFolder, error)
 	// Server calls the HTTP API as an agent, in one of its turns.
 	Server(agent, turn string) *client.Client
 }
@@ -66,6 +68,8 @@ type Config struct {
 	// Tools returns those that an agent of a server has at this moment. It is asked at
 	// each turn and each call, with no lock held.
 	Tools func(server string, agent command.Agent) []tools.Tool
+	// SkillDirs, if set, returns the folders of the skills that every agent gets.
+	SkillDirs func() []string
 	// TrajectoryLimit, if set, returns how many bytes of each agent's are kept.
 	TrajectoryLimit func() int64
 	// Processes is the cap on live runtimes, over all servers.
@@ -88,6 +92,9 @@ type Dispatcher struct {
 // Open reads nothing and makes nothing on a machine that has never had an agent.
 func Open(config Config) (*Dispatcher, error) {
 	config.Idle = cmp.Or(config.Idle, 10*time.Minute)
+	if config.SkillDirs == nil {
+		config.SkillDirs = func() []string { return nil }
+	}
 	j, err := journal.Open(filepath.Join(config.Home, "agents", "journal.db"), config.Logger)
 	if err != nil {
 		return nil, err

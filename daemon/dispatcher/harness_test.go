@@ -114,6 +114,10 @@ func (r *rig) Show(output api.Output) {
 
 func (r *rig) Server(string, string) *client.Client { return nil }
 
+func (r *rig) Skill(context.Context, string, string) (api.SkillFolder, error) {
+	return api.SkillFolder{}, nil
+}
+
 func (r *rig) Download(_ context.Context, _ string, attachment api.Attachment, path string) error {
 	if attachment.ID == "gone" {
 		return remote.Errorf(endpoint.CodeNotFound, "It was withdrawn.")

@@ -140,7 +140,7 @@ func (t *Team) enlist(ctx context.Context, settings command.Agent, with func(*jo
 	if m == nil {
 		m = t.add(record, cursor)
 	}
-	if m.settings != settings {
+	if !m.settings.Equal(settings) {
 		m.crashes = crashes{}
 	}
 	m.record, m.settings = record, settings

@@ -98,6 +98,20 @@ func (s *Service) update(ctx context.Context, workspaceID string, work func(*cha
 	return err
 }
 
+// Reconfigure runs a transaction, and then has the machines that it names told what
+// their agents are now.
+func (s *Service) Reconfigure(ctx context.Context, workspaceID string, work func(*store.Tx) (machineIDs []string, err error)) error {
+	return s.update(ctx, workspaceID, func(c *change) error {
+		machines, err := work(c.Tx)
+		for _, machine := range machines {
+			if c.machines[machine] = struct{}{}; err == nil {
+				err = c.TouchAgents(machine)
+			}
+		}
+		return err
+	})
+}
+
 // signal wakes one goroutine. Raising it again before that has woken adds nothing.
 type signal chan struct{}
 

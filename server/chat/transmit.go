@@ -82,7 +82,14 @@ func (f *feed) sendAgents(v store.View) error {
 	for _, agent := range agents {
 		roster[agent.ID] = true
 		settings := settingsOf(agent)
-		if settings.Token = cmp.Or(tokens[agent.ID], f.told[agent.ID].Token); settings != f.told[agent.ID] {
+		skills, err := v.SkillsOf(agent.ID)
+		if err != nil {
+			return err
+		}
+		for _, skill := range skills {
+			settings.Skills = append(settings.Skills, skill.SkillRef)
+		}
+		if settings.Token = cmp.Or(tokens[agent.ID], f.told[agent.ID].Token); !settings.Equal(f.told[agent.ID]) {
 			if err := command.Start.Send(f.link, settings); err != nil {
 				return err
 			}

@@ -21,6 +21,7 @@ import (
 	"github.com/agentteam/agentteam/server/auth"
 	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/hub"
+	"github.com/agentteam/agentteam/server/skills"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -38,6 +39,7 @@ type Config struct {
 	Auth    *auth.Authority
 	Hub     *hub.Hub
 	Chat    *chat.Service
+	Skills  *skills.Service
 	Version string
 	// Metrics is shown at /metrics, to administrators.
 	Metrics http.Handler
@@ -67,6 +69,7 @@ func New(config Config) http.Handler {
 	s.addAgents()
 	s.addTurns()
 	s.addRuntimes()
+	s.addSkills()
 	s.addConversations()
 	s.addMessages()
 	s.addAttachments()

@@ -29,7 +29,7 @@ func configure(host *agent.Host, env agent.Env) (agent.Env, error) {
 	// Recovery points do what OpenCode's snapshots would, at every step, do again.
 	config := object{"permission": permission, "mcp": servers, "snapshot": false}
 	if host.Shelf != "" {
-		config["skills"] = object{"paths": []string{host.Shelf.Skills()}}
+		config["skills"] = object{"paths": append(ownSkillPaths(host.Dir, env), host.Shelf.Skills())}
 	}
 	if p := host.Provider; p != nil {
 		library, url := "@ai-sdk/openai-compatible", p.URL
