@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -45,9 +44,7 @@ func joinCommand() *cobra.Command {
 			return nil
 		}),
 	}
-	host, _ := os.Hostname() // Without one, the server asks for a name.
-	host, _, _ = strings.Cut(strings.ToLower(host), ".")
-	cmd.Flags().StringVar(&name, "name", host, "this machine's `NAME` on the server")
+	cmd.Flags().StringVar(&name, "name", enrol.DefaultName(), "this machine's `NAME` on the server")
 	cmd.Flags().BoolVar(&noAgents, "no-agents", false, "never let this server run agents here")
 	caFileFlag(cmd, &caFile)
 	return cmd

@@ -3,9 +3,13 @@
 package enrol
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
+	"os"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/agentteam/agentteam/api"
@@ -47,14 +51,28 @@ func Join(ctx context.Context, home string, server profile.Server, token string)
 	if err := control.Ready(ctx, home); err != nil {
 		return Joined{}, err
 	}
-	dialer, err := server.Dialer(quictransport.Auto)
+	enrolled, err := Spend(ctx, &server, token)
 	if err != nil {
 		return Joined{}, err
+	}
+	applied, err := control.Apply(context.WithoutCancel(ctx), home, profile.Change{Join: &server})
+	if err != nil {
+		return Joined{}, fmt.Errorf("the server took the invite, but its key was not saved, so run \"agentteam server revoke %s\" there and join with a new invite: %w", server.Machine, err)
+	}
+	return Joined{applied, enrolled.Machine.Name, enrolled.Workspace.Name, enrolled.Owner.Name}, nil
+}
+
+// Spend trades a token for a machine named server.Machine, and puts its key and its IDs
+// into server. It saves nothing.
+func Spend(ctx context.Context, server *profile.Server, token string) (api.Enrolment, error) {
+	dialer, err := server.Dialer(quictransport.Auto)
+	if err != nil {
+		return api.Enrolment{}, err
 	}
 	// This teaches the dialer whether the path loses large packets. Any failure but
 	// silence may concern only links, so the call itself gets its turn.
 	if err := reach(ctx, dialer, tcpCarriers); err != nil && quictransport.Explain(err).Cause == quictransport.CauseTimeout {
-		return Joined{}, err
+		return api.Enrolment{}, err
 	}
 	transport := dialer.HTTPTransport()
 	defer transport.CloseIdleConnections()
@@ -62,16 +80,32 @@ func Join(ctx context.Context, home string, server profile.Server, token string)
 	defer cancel()
 	enrolled, err := client.New(server.URL, "", explaining{transport}).Enrol(calling, token, server.Machine)
 	if err != nil {
-		return Joined{}, err
+		return api.Enrolment{}, err
 	}
-
 	server.Machine, server.Key = enrolled.Machine.Name, enrolled.Key
 	server.MachineID, server.WorkspaceID = enrolled.Machine.ID, enrolled.Workspace.ID
-	applied, err := control.Apply(context.WithoutCancel(ctx), home, profile.Change{Join: &server})
+	return enrolled, nil
+}
+
+// Place asks a server which machine its entry's key stands for.
+func Place(ctx context.Context, server profile.Server) (api.Place, error) {
+	dialer, err := server.Dialer(quictransport.Auto)
 	if err != nil {
-		return Joined{}, fmt.Errorf("the server took the invite, but its key was not saved, so run \"agentteam server revoke %s\" there and join with a new invite: %w", server.Machine, err)
+		return api.Place{}, err
 	}
-	return Joined{applied, enrolled.Machine.Name, enrolled.Workspace.Name, enrolled.Owner.Name}, nil
+	transport := dialer.HTTPTransport()
+	defer transport.CloseIdleConnections()
+	return client.New(server.URL, server.Key, explaining{transport}).Place(ctx)
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9_]+`)
+
+// DefaultName is this computer's host name, as far as a machine's name can hold it.
+func DefaultName() string {
+	host, _ := os.Hostname() // Without one, the name is the fallback.
+	host, _, _ = strings.Cut(strings.ToLower(host), ".")
+	host = notInName.ReplaceAllString(host, "-")
+	return cmp.Or(strings.Trim(host[:min(len(host), 60)], "-_"), "computer")
 }
 
 // explaining gives a failure to reach the server its cause and its way out.

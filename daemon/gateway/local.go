@@ -10,6 +10,7 @@ import (
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/openapi"
+	"github.com/agentteam/agentteam/daemon/userauth"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -17,8 +18,9 @@ import (
 // [OpenAPI] calls it where no daemon runs.
 type Routes func(local huma.API)
 
-func localAPI(mux *http.ServeMux, version string, routes []Routes) huma.API {
+func (g *Gateway) localAPI(mux *http.ServeMux, version string, routes []Routes) huma.API {
 	local := humago.New(mux, openapi.Config("AgentTeam Desktop", version))
+	g.addRoutes(local)
 	for _, add := range routes {
 		add(local)
 	}
@@ -27,7 +29,7 @@ func localAPI(mux *http.ServeMux, version string, routes []Routes) huma.API {
 
 // OpenAPI describes the gateway's local routes, and those that others add.
 func OpenAPI(version string, more ...Routes) *huma.OpenAPI {
-	return localAPI(http.NewServeMux(), version, more).OpenAPI()
+	return new(Gateway).localAPI(http.NewServeMux(), version, more).OpenAPI()
 }
 
 type jsonAnswer[Body any] struct{ Body Body }
@@ -44,9 +46,16 @@ func Route[In, Body any](local huma.API, operation huma.Operation, handle func(c
 	})
 }
 
+func badRequest(err error) error {
+	return api.NewProblem(http.StatusBadRequest, string(remote.CodeBadRequest), err.Error())
+}
+
 func problemOf(err error) *api.Problem {
 	if problem, ok := errors.AsType[*api.Problem](err); ok {
 		return problem
+	}
+	if _, ok := errors.AsType[userauth.StorageError](err); ok {
+		return api.NewProblem(http.StatusServiceUnavailable, CodeLoginUnavailable, "Could not use this computer's logins, and none was given up: "+err.Error()+".")
 	}
 	return api.NewProblem(http.StatusInternalServerError, string(remote.CodeInternal), err.Error())
 }

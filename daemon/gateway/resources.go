@@ -1,5 +1,7 @@
 package gateway
 
+import "github.com/agentteam/agentteam/api"
+
 // Prefix starts the path of every local route. Nothing under it reaches a server.
 const Prefix = "/api/internal"
 
@@ -30,8 +32,8 @@ const (
 // CloseUnauthorized ends the selection stream when its bearer is no longer good.
 const CloseUnauthorized = 4401
 
-// Runtime describes the daemon to a renderer.
-type Runtime struct {
+// Descriptor describes the daemon to a renderer.
+type Descriptor struct {
 	Version     string `json:"version"`
 	OS          string `json:"os" example:"darwin"`
 	Arch        string `json:"arch" example:"arm64"`
@@ -70,31 +72,32 @@ type Choice struct {
 	ID string `json:"id" maxLength:"200"`
 }
 
+// Activation selects a workspace, and says what this computer becomes if the person has no machine there.
+type Activation struct {
+	Choice
+	ComputerRequest
+}
+
 // ProbeRequest asks about a server before anything secret is sent to it.
 type ProbeRequest struct {
-	URL string `json:"url" maxLength:"2000" doc:"An address as a person types it, or a sign-in link or invitation, which is not spent."`
+	URL string `json:"url" maxLength:"2000" doc:"An address as a person types it, or a sign-in link, invitation or join string, which is not spent."`
 }
 
 // Probe is what a server says of itself, and whether it is known here.
 type Probe struct {
-	URL      string `json:"url"`
-	Pin      string `json:"pin" example:"sha256//..."`
-	Trust    string `json:"trust" enum:"known,new,changed" doc:"known: the pin was confirmed before, or came in the link. new and changed: show it, and go on only if the person confirms it."`
-	Link     string `json:"link,omitempty" enum:"signin,invite" doc:"The kind of link that was given, if one was."`
-	Password bool   `json:"password"`
-	OIDC     bool   `json:"oidc"`
-	SetUp    bool   `json:"set_up" doc:"False until someone has used the server's first link."`
-}
-
-// Trusted is a server and the pin that the person has confirmed for it.
-type Trusted struct {
-	URL string `json:"url" maxLength:"2000"`
-	Pin string `json:"pin" maxLength:"100"`
+	URL      string        `json:"url"`
+	Pin      string        `json:"pin" example:"sha256//..."`
+	Trust    string        `json:"trust" enum:"known,new,changed" doc:"known: the pin was confirmed before, or came in the link. new and changed: show it, and go on only if the person confirms it."`
+	Link     *api.LinkInfo `json:"link,omitempty" doc:"What the link does, if one was given."`
+	Password bool          `json:"password"`
+	OIDC     string        `json:"oidc,omitempty" doc:"The provider's name, if there is one."`
+	SetUp    bool          `json:"set_up" doc:"False until someone has used the server's first link."`
 }
 
 // PasswordSignIn signs in by name and password.
 type PasswordSignIn struct {
-	Trusted
+	URL      string `json:"url" maxLength:"2000"`
+	Pin      string `json:"pin" maxLength:"100" doc:"As probed, once the person has confirmed it."`
 	Name     string `json:"name" maxLength:"200"`
 	Password string `json:"password" maxLength:"1024"`
 }
@@ -104,6 +107,14 @@ type LinkSignIn struct {
 	Link     string `json:"link" maxLength:"2000"`
 	Name     string `json:"name,omitempty" maxLength:"200" doc:"For a link that makes a new account."`
 	Password string `json:"password,omitempty" maxLength:"1024" doc:"The password to set, for a link that asks for one."`
+}
+
+// OIDCSignIn begins a sign-in at a server's provider. Give url and pin, or a link.
+type OIDCSignIn struct {
+	URL  string `json:"url,omitempty" maxLength:"2000"`
+	Pin  string `json:"pin,omitempty" maxLength:"100"`
+	Link string `json:"link,omitempty" maxLength:"2000" doc:"One to bind the identity by, such as an invitation."`
+	Name string `json:"name,omitempty" maxLength:"200" doc:"A new account's name."`
 }
 
 // OIDCFlow is a sign-in that waits for the person's browser.
@@ -116,6 +127,12 @@ type SignedIn struct {
 	ServerURL string   `json:"server_url"`
 	User      string   `json:"user"`
 	Targets   []Target `json:"targets" nullable:"false"`
+	Joined    string   `json:"joined,omitempty" doc:"The ID of the workspace whose invitation was used."`
+}
+
+// Logout names the login to end.
+type Logout struct {
+	ServerURL string `json:"server_url,omitempty" maxLength:"2000" doc:"By default the selected server."`
 }
 
 // ComputerRequest adds this computer to the selected workspace.

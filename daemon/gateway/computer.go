@@ -1,0 +1,224 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/daemon/enrol"
+	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/daemon/userauth"
+)
+
+// prepare readies a target that is about to be selected: it has the server confirm the
+// workspace and this computer's machine, and makes one if the person has none.
+func (g *Gateway) prepare(ctx context.Context, t target, first ComputerRequest) error {
+	g.enrolling.Lock()
+	defer g.enrolling.Unlock()
+	asking, cancel := context.WithTimeout(ctx, askLimit)
+	defer cancel()
+	if t.account != nil && t.account.Update(asking) != nil {
+		return nil // the target's state says why
+	}
+	t, err := g.validated(asking, t.ID)
+	if err != nil || t.account == nil || t.Computer != computerNone {
+		return err
+	}
+	machines, err := t.account.Client(t.WorkspaceID).Machines(asking)
+	if err != nil || len(machines) > 0 {
+		return remoteProblem(err)
+	}
+	_, err = g.create(t, first)
+	return err
+}
+
+// validated needs enrolling. It returns a target as it is once its entries are validated.
+func (g *Gateway) validated(ctx context.Context, id string) (target, error) {
+	t, _ := g.lookUp(id)
+	err := g.validate(ctx, t.entries)
+	t, ok := g.lookUp(id)
+	if !ok {
+		return t, errNoTarget
+	}
+	return t, err
+}
+
+// validate needs enrolling. It asks each entry's own server what its key stands for, and
+// removes an entry only on the answer that it is no longer that machine.
+func (g *Gateway) validate(ctx context.Context, entries []profile.Server) error {
+	for _, entry := range entries {
+		if err := g.quarantined(entry); err != nil {
+			return err
+		}
+		place, err := enrol.Place(ctx, entry)
+		refusal, refused := errors.AsType[*api.Problem](err)
+		moved := err == nil && (cmp.Or(entry.MachineID, place.Machine.ID) != place.Machine.ID || cmp.Or(entry.WorkspaceID, place.Workspace.ID) != place.Workspace.ID)
+		switch {
+		case moved || refused && refusal.Code == api.CodeMachineKeyUnknown:
+			if !g.holds(entry.Key) {
+				continue // a command has replaced it meanwhile
+			}
+			if _, err := g.config.Profile.Apply(profile.Change{Server: entry.Name, Leave: true}); err != nil {
+				return err
+			}
+			g.config.Logger.Warn("left a server that no longer knows this machine", "server", entry.Name, "machine", entry.Machine, "folders", entry.Folders)
+		case err != nil:
+			return remoteProblem(err)
+		default:
+			g.confirm(entry.Key, place)
+		}
+	}
+	return nil
+}
+
+func (g *Gateway) holds(key string) bool {
+	return slices.ContainsFunc(g.config.Profile.Current().Servers, func(s profile.Server) bool { return s.Key == key })
+}
+
+func (g *Gateway) confirm(key string, place api.Place) {
+	defer g.reconcile()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	maps.DeleteFunc(g.places, func(key string, _ api.Place) bool { return !g.holds(key) })
+	g.places[key] = place
+}
+
+// create needs enrolling. It goes on if the window stops waiting, or the server would
+// be left with a machine whose key nobody has.
+func (g *Gateway) create(t target, wanted ComputerRequest) (Computer, error) {
+	ctx, cancel := context.WithTimeout(g.life, callLimit)
+	defer cancel()
+	person := t.account.Client(t.WorkspaceID)
+	invite, err := person.InviteMachine(ctx, api.NewMachineInvite{ExpiresIn: int(3 * callLimit.Seconds())})
+	if err != nil {
+		return Computer{}, remoteProblem(err)
+	}
+	join, err := api.ParseJoin(invite.Join)
+	if err != nil {
+		return Computer{}, err
+	}
+	// The address and the pin are those that the person confirmed, whatever the invite says.
+	computer, err := g.join(ctx, t.account.Server, join.Token, wanted)
+	if errors.Is(err, errUnsaved) {
+		_ = person.RevokeMachine(ctx, computer.MachineID) // the error says what to do if this fails too
+	}
+	return computer, err
+}
+
+var errUnsaved = errors.New("the server made the machine, but its key could not be saved")
+
+// namesTried bounds the search for a default name that no colleague's computer has.
+const namesTried = 9
+
+// join needs enrolling.
+func (g *Gateway) join(ctx context.Context, server userauth.Server, token string, wanted ComputerRequest) (Computer, error) {
+	chosen := strings.TrimSpace(wanted.Name)
+	entry := profile.Server{URL: server.URL, Pin: server.Pin, Machine: cmp.Or(chosen, enrol.DefaultName()), Agents: !wanted.NoAgents}
+	enrolled, err := enrol.Spend(ctx, &entry, token)
+	for n := 2; chosen == "" && n <= namesTried; n++ {
+		if refusal, ok := errors.AsType[*api.Problem](err); !ok || refusal.Code != api.CodeNameTaken {
+			break
+		}
+		entry.Machine = fmt.Sprintf("%s-%d", enrol.DefaultName(), n)
+		enrolled, err = enrol.Spend(ctx, &entry, token)
+	}
+	if err != nil {
+		return Computer{}, remoteProblem(err)
+	}
+	place := api.Place{Machine: enrolled.Machine, Workspace: enrolled.Workspace, Owner: enrolled.Owner}
+	computer := computerOf(server.URL, place)
+	// A slow handshake undoes nothing: the key would be lost, and the daemon keeps trying.
+	name, err := g.config.Profile.Apply(profile.Change{Join: &entry})
+	if err != nil {
+		return computer, fmt.Errorf("%w (%w): put that right, revoke %s if the server still lists it, and try again", errUnsaved, err, entry.Machine)
+	}
+	defer g.confirm(entry.Key, place)
+	g.config.Logger.Info("this computer joined a server", "server", name, "machine", entry.Machine, "agents", entry.Agents)
+	computer.Created = true
+	return computer, g.awaitHandshake(ctx, name)
+}
+
+func computerOf(serverURL string, place api.Place) Computer {
+	return Computer{
+		ServerURL: serverURL, WorkspaceID: place.Workspace.ID, WorkspaceName: place.Workspace.Name,
+		MachineID: place.Machine.ID, MachineName: place.Machine.Name, Owner: place.Owner.Name,
+	}
+}
+
+func (g *Gateway) awaitHandshake(ctx context.Context, server string) error {
+	if err := g.config.Links.AwaitServer(ctx, server); err != nil {
+		return api.NewProblem(http.StatusGatewayTimeout, CodeComputerOffline,
+			fmt.Sprintf(`This computer is added, but has not connected yet (%v). The daemon keeps trying; "agentteam doctor" looks for the cause.`, err))
+	}
+	return nil
+}
+
+func (g *Gateway) checkComputer(ctx context.Context, _ *struct{}) (Target, error) {
+	now, err := g.selected(ctx, visitOf(ctx).window)
+	if err != nil {
+		return Target{}, err
+	}
+	g.enrolling.Lock()
+	defer g.enrolling.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	t, err := g.validated(ctx, now.ID)
+	return t.Target, err
+}
+
+var errTaken = api.NewProblem(http.StatusConflict, CodeComputerTaken,
+	`This computer has joined this server as someone else's, or for another workspace. Run "agentteam leave" before you add it here.`)
+
+func (g *Gateway) addComputer(ctx context.Context, in *withBody[ComputerRequest]) (Computer, error) {
+	now, err := g.selected(ctx, visitOf(ctx).window)
+	if err != nil {
+		return Computer{}, err
+	}
+	g.enrolling.Lock()
+	defer g.enrolling.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	t, err := g.validated(ctx, now.ID)
+	switch {
+	case err != nil:
+		return Computer{}, err
+	case t.account == nil:
+		return Computer{}, errSignIn
+	case t.Computer == computerNone:
+		return g.create(t, in.Body)
+	case t.Computer != computerBound:
+		return Computer{}, errTaken
+	}
+	place := api.Place{Machine: api.Ref{ID: t.MachineID, Name: t.MachineName}, Workspace: api.Ref{ID: t.WorkspaceID, Name: t.WorkspaceName}, Owner: t.account.User}
+	return computerOf(t.ServerURL, place), g.awaitHandshake(ctx, t.Server)
+}
+
+// joinComputer needs neither a login nor a selection. The app asks the person first.
+func (g *Gateway) joinComputer(_ context.Context, in *withBody[JoinRequest]) (Computer, error) {
+	join, err := api.ParseJoin(in.Body.Join)
+	if err != nil {
+		return Computer{}, badRequest(err)
+	}
+	server, err := userauth.ParseServer(join.URL, join.Pin)
+	if err != nil {
+		return Computer{}, badRequest(err)
+	}
+	g.enrolling.Lock()
+	defer g.enrolling.Unlock()
+	ctx, cancel := context.WithTimeout(g.life, callLimit)
+	defer cancel()
+	there := slices.DeleteFunc(slices.Clone(g.config.Profile.Current().Servers), func(s profile.Server) bool { return s.Pin != server.Pin })
+	if err := g.validate(ctx, there); err != nil {
+		return Computer{}, err
+	}
+	if err := g.config.Profile.Current().CanJoin(profile.Server{Pin: server.Pin}); err != nil {
+		return Computer{}, api.NewProblem(http.StatusConflict, CodeComputerTaken, err.Error())
+	}
+	return g.join(ctx, server, join.Token, in.Body.ComputerRequest)
+}
