@@ -3,6 +3,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,9 +15,11 @@ import (
 	"github.com/agentteam/agentteam/daemon/channel"
 	"github.com/agentteam/agentteam/daemon/control"
 	"github.com/agentteam/agentteam/daemon/folder"
+	"github.com/agentteam/agentteam/daemon/gateway"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/recovery"
 	"github.com/agentteam/agentteam/daemon/uisession"
+	"github.com/agentteam/agentteam/daemon/userauth"
 	"github.com/agentteam/agentteam/daemon/write"
 	"github.com/agentteam/agentteam/quictransport"
 )
@@ -29,6 +32,8 @@ type Config struct {
 	// Hide lists directories, beside Home, that no folder may show.
 	Hide    []string
 	Carrier quictransport.Carrier
+	// Keys holds the key of the saved logins: by default, the system's store.
+	Keys userauth.KeyStore
 	// Owner is who starts the daemon: by default, the command line.
 	Owner   control.Caller
 	Version string
@@ -104,6 +109,12 @@ func (d *Daemon) start(config Config, lock *control.Lock) (err error) {
 		return err
 	}
 	served := control.Config{Daemon: d, Profile: d.profile, Sessions: &d.sessions}
+	desktop := gateway.New(gateway.Config{
+		Home: d.home, Keys: cmp.Or(config.Keys, userauth.SystemKeyStore(d.home)), Sessions: &d.sessions, Profile: d.profile, Links: d.channels,
+		Version: config.Version, Logger: config.Logger,
+	})
+	d.onClose(desktop.Close)
+	served.Gateway = desktop
 	return d.listener.Serve(served)
 }
 

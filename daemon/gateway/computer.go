@@ -31,7 +31,7 @@ func (g *Gateway) prepare(ctx context.Context, t target, first ComputerRequest) 
 		return err
 	}
 	machines, err := t.account.Client(t.WorkspaceID).Machines(asking)
-	if err != nil || len(machines) > 0 {
+	if err != nil || slices.ContainsFunc(machines, func(m api.Machine) bool { return !m.Guest }) {
 		return remoteProblem(err)
 	}
 	_, err = g.create(t, first)
