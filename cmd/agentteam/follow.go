@@ -108,8 +108,29 @@ func (f *follower) take(event api.Event) {
 		if event.Approval.Status == api.ApprovalOpen {
 			f.requests = append(f.requests, *event.Approval)
 		}
+	case api.EventPresence:
+		f.takePresence(*event.Presence)
 	case api.EventMessage:
 		f.takeMessage(*event.Message)
+	}
+}
+
+// takePresence explains a silence that is the machine's.
+func (f *follower) takePresence(presence api.Presence) {
+	waits := slices.ContainsFunc(f.turns, func(turn *followedTurn) bool {
+		if turn.Status.Ended() {
+			return false
+		}
+		agent, err := f.client.Agent(f.ctx, turn.Agent.ID)
+		return err == nil && agent.Machine.ID == presence.Machine.ID
+	})
+	switch name := printable(presence.Machine.Name); {
+	case !waits:
+	case presence.Online:
+		f.screen.note(styleFaint, name+" is back.")
+		f.catchUp(f.shown)
+	default:
+		f.screen.note(styleBold, name+" has gone offline. The turn may go on there, and its result comes when the machine is back. ")
 	}
 }
 

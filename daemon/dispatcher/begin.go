@@ -41,6 +41,11 @@ func (t *turn) begin() error {
 		t.endProcess()
 		t.fingerprint = fingerprint
 	}
+	// What was allowed for the session was allowed for the one who asked.
+	if t.trusted && t.person != t.item.Delivery.Person {
+		t.endProcess()
+	}
+	t.person = t.item.Delivery.Person
 	if err := t.occupy(f); err != nil {
 		return err
 	}

@@ -29,6 +29,8 @@ type conversation struct {
 	brokenSkills []string
 	// trusted is set once a person has let the process act without asking again.
 	trusted bool
+	// person began the latest turn.
+	person string
 	// latest is the newest recovery point, of the directory latestOf, and saving is how
 	// long the next should take. A turn lends the three to its first point's goroutine.
 	latest   recovery.Point

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 
+	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/agent"
 	"github.com/agentteam/agentteam/daemon/folder"
@@ -16,8 +18,14 @@ import (
 	"github.com/agentteam/agentteam/session/remote"
 )
 
+// sessionID keeps a server from naming a path or an option in a conversation's place.
+var sessionID = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9_-]*)?$`)
+
 // create leaves nothing behind if it fails.
 func (t *Team) create(ctx context.Context, in endpoint.AgentCreateInput) (out endpoint.AgentCreateOutput, err error) {
+	if !sessionID.MatchString(in.Resume) {
+		return out, remote.Errorf(api.CodeResumeFailed, "%.80q is not the ID of a conversation. Give the ID that the runtime shows, and not a path.", in.Resume)
+	}
 	runtimes := t.machine.config.Runtimes
 	wanted := agent.Launch{Runtime: in.Agent.Runtime, Model: in.Agent.Model, Mode: in.Agent.Mode, Resume: in.Resume}
 	if out.Warning, err = runtimes.Vet(ctx, wanted); err != nil {

@@ -161,7 +161,7 @@ func TestOnlyAPersonsWholeMessageIsAnInstruction(t *testing.T) {
 		{Text: "/stop the server"}, {Text: "please /reset"}, {Text: "/stop /reset"}, {Text: "@a"}, {Text: "/compact"},
 		{Text: "/reset", Author: api.Member{Kind: api.MemberAgent}},
 	} {
-		if action := instruction(message); action != "" {
+		if action := instruction(command.Delivery{Message: message}); action != "" {
 			t.Errorf("%+v is taken for %s", message, action)
 		}
 	}

@@ -14,9 +14,12 @@ import (
 var instructions = map[string]command.Action{"/stop": command.Shutdown, "/reset": command.Reset}
 
 // instruction returns what a message asks of us and not of the runtime, if anything.
-// It must be all that a person wrote, apart from whom they mention.
-func instruction(message api.Message) (action command.Action) {
-	if message.Author.Kind == api.MemberAgent || len(message.Attachments) > 0 {
+// It must be all that a person wrote, apart from whom they mention. It ends every turn in
+// its conversation, so a guest can give one only in their own.
+func instruction(delivery command.Delivery) (action command.Action) {
+	message := delivery.Message
+	theirs := delivery.Kind == api.Direct && message.Author.ID == delivery.Person
+	if message.Author.Kind == api.MemberAgent || len(message.Attachments) > 0 || delivery.Guest && !theirs {
 		return ""
 	}
 	for word := range strings.FieldsSeq(message.Text) {
@@ -58,7 +61,7 @@ func (t *Team) take(ctx context.Context, work command.Work, turn string, change 
 // what is ahead of it there. Like [Team.Halt] and [Team.Decide], it returns once the
 // work is durable, and fails only when ctx has ended.
 func (t *Team) Deliver(ctx context.Context, delivery command.Delivery) error {
-	action, conversation := instruction(delivery.Message), delivery.Conversation.ID
+	action, conversation := instruction(delivery), delivery.Conversation.ID
 	if action == "" && t.handOver(delivery) {
 		return nil
 	}

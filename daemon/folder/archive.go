@@ -15,7 +15,7 @@ import (
 )
 
 func (s *Set) archive(ctx context.Context, in endpoint.PathInput, _ io.Reader) (answer remote.Answer[endpoint.ArchiveOutput], err error) {
-	f, err := s.Get(in.Folder)
+	f, err := s.Open(ctx, in.Folder)
 	if err != nil {
 		return answer, err
 	}
@@ -34,7 +34,7 @@ func (f *Folder) Archive(ctx context.Context, p string) (body io.ReadCloser, abo
 	}
 	// Once bytes have gone out, an HTTP client can be told only that they broke
 	// off. So whatever cannot be opened is looked for first.
-	err = eachEntry(ctx, place.Dir, func(dir *os.Root, _ string, info fs.FileInfo) error {
+	err = f.eachEntry(ctx, place, func(dir *os.Root, _ string, info fs.FileInfo) error {
 		if !info.Mode().IsRegular() {
 			return nil
 		}
@@ -53,15 +53,15 @@ func (f *Folder) Archive(ctx context.Context, p string) (body io.ReadCloser, abo
 	reader, writer := io.Pipe()
 	go func() {
 		defer place.Close()
-		writer.CloseWithError(f.pack(ctx, place.Dir, writer))
+		writer.CloseWithError(f.pack(ctx, place, writer))
 	}()
 	return reader, about, nil
 }
 
 // eachEntry calls do for all that is below top and not private. For a directory,
 // dir is that directory. What vanishes meanwhile is no error.
-func eachEntry(ctx context.Context, top *os.Root, do func(dir *os.Root, name string, info fs.FileInfo) error) error {
-	return Walk(ctx, top, func(v *Visit) error {
+func (f *Folder) eachEntry(ctx context.Context, top Place, do func(dir *os.Root, name string, info fs.FileInfo) error) error {
+	return f.Walk(ctx, top, func(v *Visit) error {
 		if errors.Is(v.Err, ErrPrivate) {
 			return nil
 		}
@@ -95,10 +95,10 @@ func openCurrent(dir *os.Root, listed fs.FileInfo) (*os.File, fs.FileInfo, error
 	return file, info, err
 }
 
-func (f *Folder) pack(ctx context.Context, top *os.Root, w io.Writer) error {
+func (f *Folder) pack(ctx context.Context, top Place, w io.Writer) error {
 	buffered, chunk := bufio.NewWriterSize(w, 128<<10), make([]byte, 128<<10)
 	archive := tar.NewWriter(buffered)
-	err := eachEntry(ctx, top, func(dir *os.Root, name string, info fs.FileInfo) (err error) {
+	err := f.eachEntry(ctx, top, func(dir *os.Root, name string, info fs.FileInfo) (err error) {
 		// The GNU format takes names of any bytes and length.
 		header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime(), Format: tar.FormatGNU}
 		switch KindOf(info.Mode()) {

@@ -6,7 +6,8 @@
 // place is inside the folder, however many symbolic links led there, and that no
 // directory on the way is private (see [Hide]). [Explain] turns what goes wrong
 // afterwards into errors that name no local path. A [Set] holds the folders of
-// one server and answers its endpoints.
+// one server and answers its endpoints. [Folder.ForGuest] is the same folder with less
+// in it.
 package folder
 
 import (
@@ -34,6 +35,13 @@ type Share struct {
 // directories open only for a moment after a request.
 type Folder struct {
 	Share
+	*served
+	// veil is nil in the owner's view.
+	veil *veil
+}
+
+// served is what all views of a folder have in common.
+type served struct {
 
 	// withdrawn stops the reads that are under way when sharing ends.
 	withdrawn atomic.Bool
@@ -46,7 +54,7 @@ type Folder struct {
 
 // New starts to serve a share. Its directory need not exist yet.
 func New(share Share) *Folder {
-	return &Folder{Share: share, held: map[string]*directory{}}
+	return &Folder{Share: share, served: &served{held: map[string]*directory{}}}
 }
 
 // Available reports whether the folder's directory can be served now.

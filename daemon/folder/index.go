@@ -39,7 +39,7 @@ type index struct {
 }
 
 type indexKey struct {
-	folder *Folder
+	folder *served
 	path   string
 }
 

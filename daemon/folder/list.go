@@ -44,13 +44,19 @@ func (f *Folder) List(ctx context.Context, path, cursor string, limit int) (endp
 func (f *Folder) page(ctx context.Context, dir *directory, after string, limit int) (endpoint.ListOutput, error) {
 	var page endpoint.ListOutput
 	for room := pageBytes; ; {
-		names, more, err := indexes.namesAfter(ctx, indexKey{f, dir.path}, dir, after)
+		names, more, err := indexes.namesAfter(ctx, indexKey{f.served, dir.path}, dir, after)
 		if err != nil {
 			return endpoint.ListOutput{}, err
 		}
-		for _, name := range names {
+		var hidden map[string]bool
+		for i, name := range names {
+			if f.Guest() && i%scanBatch == 0 {
+				if hidden, err = f.hiddenNames(dir.path, names[i:min(i+scanBatch, len(names))]); err != nil {
+					return endpoint.ListOutput{}, err
+				}
+			}
 			entry, visible := describe(dir.root, name)
-			if !visible {
+			if !visible || hidden[name] {
 				continue
 			}
 			if room -= len(name) + entryOverhead; room < 0 || len(page.Entries) == limit {

@@ -58,7 +58,7 @@ func TestPagesGiveEachNameOnceWithinAnyMemoryBudget(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		budget := rapid.IntRange(20_000, 400_000).Draw(t, "budget")
 		cache := newIndexCache(budget)
-		defer cache.forget(indexKey{f, ""})
+		defer cache.forget(indexKey{f.served, ""})
 		place, err := f.Resolve("")
 		if err != nil {
 			t.Fatal(err)
@@ -71,7 +71,7 @@ func TestPagesGiveEachNameOnceWithinAnyMemoryBudget(t *testing.T) {
 			if next[who] > 0 {
 				after = names[next[who]-1]
 			}
-			got, more, err := cache.namesAfter(t.Context(), indexKey{f, ""}, place.directory, after)
+			got, more, err := cache.namesAfter(t.Context(), indexKey{f.served, ""}, place.directory, after)
 			rest := names[next[who]:]
 			if err != nil || len(got) > len(rest) || !slices.Equal(got, rest[:len(got)]) || more && len(got) == 0 || !more && len(got) < len(rest) {
 				t.Fatalf("after %q: %d of %d names, more %v, %v", after, len(got), len(rest), more, err)

@@ -103,6 +103,11 @@ func (f *Folder) walk(names []string) (Place, error) {
 			backTo(len(trail) - 1)
 			continue
 		}
+		if f.Guest() {
+			if err := f.CheckVisible(path.Join(here.path, name)); err != nil {
+				return Place{}, err
+			}
+		}
 		info, err := here.root.Lstat(name)
 		switch {
 		case err != nil:

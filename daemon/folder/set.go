@@ -67,14 +67,14 @@ func (s *Set) Register(executor *remote.Executor) {
 func (s *Set) describe(context.Context, endpoint.FoldersInput, io.Reader) (answer remote.Answer[endpoint.FoldersOutput], err error) {
 	for _, f := range s.All() {
 		if f.Expires == 0 {
-			answer.Output.Folders = append(answer.Output.Folders, endpoint.Folder{Name: f.Name, Writable: f.Writable, Available: f.Available()})
+			answer.Output.Folders = append(answer.Output.Folders, endpoint.Folder{Name: f.Name, Writable: f.Writable, Available: f.Available(), ID: f.ID()})
 		}
 	}
 	return answer, nil
 }
 
 func (s *Set) list(ctx context.Context, in endpoint.ListInput, _ io.Reader) (answer remote.Answer[endpoint.ListOutput], err error) {
-	f, err := s.Get(in.Folder)
+	f, err := s.Open(ctx, in.Folder)
 	if err != nil {
 		return answer, err
 	}
@@ -83,7 +83,7 @@ func (s *Set) list(ctx context.Context, in endpoint.ListInput, _ io.Reader) (ans
 }
 
 func (s *Set) read(ctx context.Context, in endpoint.ReadInput, _ io.Reader) (answer remote.Answer[endpoint.ReadOutput], err error) {
-	f, err := s.Get(in.Folder)
+	f, err := s.Open(ctx, in.Folder)
 	if err != nil {
 		return answer, err
 	}

@@ -16,7 +16,7 @@ func (k *Keeper) Register(executor *remote.Executor, folders *folder.Set) {
 			list := endpoint.Points{Points: []endpoint.Point{}}
 			points, err := s.Points(ctx)
 			for _, p := range points[:min(len(points), keptAtMost)] {
-				list.Points = append(list.Points, p.Point)
+				list.Points = append(list.Points, s.shown(p))
 			}
 			return list, err
 		})
@@ -24,7 +24,7 @@ func (k *Keeper) Register(executor *remote.Executor, folders *folder.Set) {
 	remote.Handle(executor, endpoint.SavePoint, func(ctx context.Context, in endpoint.PointInput, _ io.Reader) (remote.Answer[endpoint.Point], error) {
 		return serve(ctx, k, folders, in.Folder, (*folder.Folder).Lock, func(s *Store) (endpoint.Point, error) {
 			point, err := s.Save(ctx, in.Label)
-			return point.Point, err
+			return s.shown(point), err
 		})
 	})
 	remote.Handle(executor, endpoint.PreviewRestore, func(ctx context.Context, in endpoint.RestoreInput, _ io.Reader) (remote.Answer[endpoint.RestoreOutput], error) {
@@ -39,7 +39,7 @@ func (k *Keeper) Register(executor *remote.Executor, folders *folder.Set) {
 func serve[Out any](ctx context.Context, k *Keeper, folders *folder.Set, name string,
 	lock func(*folder.Folder, context.Context) (func(), error), run func(*Store) (Out, error),
 ) (answer remote.Answer[Out], err error) {
-	f, err := folders.Get(name)
+	f, err := folders.Open(ctx, name)
 	if err != nil {
 		return answer, err
 	}

@@ -17,8 +17,9 @@ type plan struct {
 	kept map[string]endpoint.Action
 }
 
-// newPlan takes the present for later if all that differs is to go back.
-func newPlan(target, later, present manifest, chosen []string, force bool) *plan {
+// newPlan takes the present for later if all that differs is to go back. Barred paths
+// stay, and go unmentioned.
+func newPlan(target, later, present manifest, chosen []string, barred map[string]bool, force bool) *plan {
 	p := &plan{target: target, present: present, changes: map[string]entry{}, kept: map[string]endpoint.Action{}}
 	wanted := map[string]bool{}
 	for _, name := range chosen {
@@ -28,7 +29,7 @@ func newPlan(target, later, present manifest, chosen []string, force bool) *plan
 		for name := range m.entries {
 			want := target.entries[name]
 			switch {
-			case want == later.entries[name], want == present.entries[name], !isChosen(wanted, name), target.blind(name):
+			case want == later.entries[name], want == present.entries[name], !isChosen(wanted, name), target.blind(name), barred[name]:
 			case present.blind(name):
 				p.kept[name] = endpoint.ActionProtected
 			case present.entries[name] != later.entries[name] && !force:

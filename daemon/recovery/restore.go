@@ -70,12 +70,17 @@ func (s *Store) plan(ctx context.Context, r *request, revision string) (*plan, e
 	if later.entries == nil {
 		later = present
 	}
+	hidden, err := s.Folder.Hidden(r.paths...)
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range r.paths {
-		if name != "" && !slices.ContainsFunc([]manifest{r.target, later, present}, func(m manifest) bool { return !m.entries[name].absent() }) {
+		if hidden[name] || name != "" && !slices.ContainsFunc([]manifest{r.target, later, present}, func(m manifest) bool { return !m.entries[name].absent() }) {
 			return nil, remote.Errorf(endpoint.CodeNotFound, "No recovery point here holds %.200q. Check its spelling; ignored files and nested repositories are never saved.", name)
 		}
 	}
-	return newPlan(r.target, later, present, r.paths, r.force), nil
+	barred, err := s.barred(r.target, present)
+	return newPlan(r.target, later, present, r.paths, barred, r.force), err
 }
 
 // Restore puts files back, all or none; with preview it only says what it would

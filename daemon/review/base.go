@@ -73,12 +73,14 @@ func (r *Review) resolveRef(ctx context.Context, ref string, mergeBase bool) (er
 		return remote.Errorf(remote.CodeBadRequest, `%.80q cannot name a commit: a base does not start with "-" and has no ":" or "..". Give a branch, a tag or a commit's ID.`, ref)
 	}
 	// Git dies, and does not just say no, on an upstream or a reflog entry that is missing.
-	if r.tip, _ = r.worktree.Commit(ctx, ref); r.tip == "" {
+	if r.tip, _ = r.worktree.Commit(ctx, ref); r.store.Folder.Guest() && (strings.Contains(ref, "{") || r.tip == "" && !mergeBase) {
+		return errGuestBase // Braces search messages and logs.
+	} else if r.tip == "" {
 		return cmp.Or(ctx.Err(), remote.Errorf(endpoint.CodeUnknownRef, "The repository has no commit named %.80q. Check the spelling, or fetch it on the machine.", ref))
 	}
 	r.base = endpoint.Base{Kind: baseRef, Name: ref, Commit: r.tip}
 	if !mergeBase {
-		return nil
+		return r.checkGuestBase(ctx)
 	}
 	r.base.Kind = baseMerge
 	head, err := r.worktree.Commit(ctx, "HEAD")

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -41,7 +42,7 @@ func (r *Review) listKey(token string) string {
 	if r.to != nil {
 		to = r.to.ID
 	}
-	return fmt.Sprintf("%q", []string{token, r.store.Folder.Dir, r.path, r.base.Kind, r.base.Name, r.base.Commit, to})
+	return fmt.Sprintf("%q", []string{token, strconv.FormatBool(r.store.Folder.Guest()), r.store.Folder.Dir, r.path, r.base.Kind, r.base.Name, r.base.Commit, to})
 }
 
 // recall returns the list that was kept under token, or a new one and no token.

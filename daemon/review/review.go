@@ -4,7 +4,7 @@
 // points, which paths may differ; that reads no content. Then git compares just
 // those in a scratch repository, where untracked files can stand in the index and
 // no program is configured. A path that is dropped between the steps, as those of
-// private directories are, cannot show in any answer.
+// private directories and those hidden from a guest are, cannot show in any answer.
 package review
 
 import (
@@ -44,6 +44,9 @@ func Open(ctx context.Context, keeper *recovery.Keeper, f *folder.Folder, sides 
 		return nil, err
 	}
 	r := &Review{store: store, worktree: store.Worktree, path: strings.Join(names, "/")}
+	if err := f.CheckVisible(r.path); err != nil {
+		return nil, err
+	}
 	return r, r.resolve(ctx, sides)
 }
 
@@ -71,7 +74,7 @@ func handle[Out any](executor *remote.Executor, e remote.Endpoint[endpoint.Revie
 	fill func(context.Context, *Review, endpoint.ReviewInput, *remote.Answer[Out]) error,
 ) {
 	remote.Handle(executor, e, func(ctx context.Context, in endpoint.ReviewInput, _ io.Reader) (answer remote.Answer[Out], err error) {
-		f, err := folders.Get(in.Folder)
+		f, err := folders.Open(ctx, in.Folder)
 		if err != nil {
 			return answer, err
 		}

@@ -76,6 +76,8 @@ func (r *Review) history(ctx context.Context, summary *endpoint.Summary) error {
 		return err
 	}
 	log, err := r.worktree.Output(ctx, nil, append([]string{"rev-list", "--max-count=100", "--encoding=UTF-8", commitFormat, head, "^" + r.base.Commit}, limit...)...)
-	summary.Commits = parseCommits(string(log))
+	if err == nil {
+		summary.Commits, err = r.visibleCommits(ctx, parseCommits(string(log)))
+	}
 	return err
 }

@@ -60,11 +60,7 @@ func (r *Review) suspects(ctx context.Context, under string) (found []suspect, e
 	if found, err = r.screen(ctx, found); err != nil {
 		return nil, err
 	}
-	paths := make([]string, len(found))
-	for i, s := range found {
-		paths[i] = s.path
-	}
-	filtered, err := r.worktree.Filtered(ctx, paths)
+	filtered, err := r.worktree.Filtered(ctx, pathsOf(found))
 	for i := range found {
 		found[i].filtered = filtered[found[i].path]
 	}
@@ -165,7 +161,7 @@ func (r *Review) objects() (directories []string) {
 	return directories
 }
 
-// screen drops what lies in private directories, and looks at what is on the disk.
+// screen drops what is private or hidden, and looks at what is on the disk.
 func (r *Review) screen(ctx context.Context, found []suspect) ([]suspect, error) {
 	root, err := os.OpenRoot(r.store.Folder.Dir)
 	if err != nil {
@@ -202,5 +198,8 @@ func (r *Review) screen(ctx context.Context, found []suspect) ([]suspect, error)
 			kept = append(kept, s)
 		}
 	}
-	return kept, ctx.Err()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return r.withoutHidden(kept)
 }

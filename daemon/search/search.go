@@ -40,7 +40,7 @@ var errEnough = errors.New("enough was found")
 // Register makes an executor answer searches in a set of folders.
 func Register(x *remote.Executor, folders *folder.Set) {
 	remote.Handle(x, endpoint.WorkspaceSearch, func(ctx context.Context, in endpoint.SearchInput, _ io.Reader) (answer remote.Answer[endpoint.SearchOutput], err error) {
-		f, err := folders.Get(in.Folder)
+		f, err := folders.Open(ctx, in.Folder)
 		if err == nil {
 			answer.Output, err = Find(ctx, f, in)
 		}
@@ -86,6 +86,7 @@ func Find(ctx context.Context, f *folder.Folder, in endpoint.SearchInput) (endpo
 		return endpoint.SearchOutput{}, err
 	}
 	defer place.Close()
+	in.Ignored = in.Ignored || f.Guest() // A guest's walk meets nothing that is ignored, so git need not be asked twice.
 	s := &search{SearchInput: in, pattern: pattern, top: filepath.Join(f.Dir, place.Path()), topPath: place.Path(), toRead: make(chan *batch, maxReaders)}
 
 	timed, cancel := context.WithTimeout(ctx, timeLimit)
@@ -94,7 +95,7 @@ func Find(ctx context.Context, f *folder.Folder, in endpoint.SearchInput) (endpo
 	for range min(runtime.GOMAXPROCS(0), maxReaders) {
 		readers.Go(func() { s.read(timed) })
 	}
-	err = folder.Walk(timed, place.Dir, func(v *folder.Visit) error { return s.visit(timed, v) })
+	err = f.Walk(timed, place, func(v *folder.Visit) error { return s.visit(timed, v) })
 	close(s.toRead)
 	readers.Wait()
 	if ctx.Err() != nil {

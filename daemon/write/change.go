@@ -67,7 +67,9 @@ func save(path string, value any) error {
 type change struct {
 	journal
 	store *Store
-	id    string
+	// folder is nil in a change that is being settled for an earlier process.
+	folder *folder.Folder
+	id     string
 	// state is stateOpen only while the folder may hold part of the change.
 	state                      string
 	target, incoming, outgoing *tree
@@ -101,7 +103,7 @@ type purpose struct {
 
 // begin prepares a change of paths at or below dir. The caller ends it.
 func (s *Store) begin(f *folder.Folder, dir []string, to purpose) (_ *change, err error) {
-	c := &change{store: s, id: newID(), journal: journal{Restores: to.restores}}
+	c := &change{store: s, folder: f, id: newID(), journal: journal{Restores: to.restores}}
 	if c.target, err = openFolder(f); err != nil {
 		return nil, err
 	}

@@ -32,6 +32,9 @@ func (s step) names() []string { return strings.Split(s.Path, "/") }
 
 // planMerge finds the steps that bring the incoming tree into the folder.
 func (c *change) planMerge(ctx context.Context, overwrite bool) error {
+	if err := c.checkIncoming(ctx); err != nil {
+		return err
+	}
 	var taken []string
 	err := folder.Walk(ctx, c.incoming.dirs[0], func(v *folder.Visit) error {
 		if v.Err != nil {
@@ -91,7 +94,7 @@ func (s *Store) Delete(ctx context.Context, f *folder.Folder, path string) (done
 		return done, err
 	}
 	defer unlock()
-	names, err := splitTarget(path)
+	names, err := splitTarget(f, path)
 	if err != nil {
 		return done, err
 	}
@@ -151,7 +154,10 @@ func planDelete(ctx context.Context, f *folder.Folder, names []string) (removal 
 		for _, info := range v.Entries {
 			removal.count(info)
 		}
-		return nil
+		if !f.Guest() {
+			return nil
+		}
+		return f.CheckChange(v.Paths(removal.Path)...)
 	})
 	return removal, err
 }

@@ -28,7 +28,7 @@ func (s *Store) Seed(ctx context.Context, f *folder.Folder, in endpoint.SeedInpu
 	if err := f.CheckWritable(); err != nil {
 		return endpoint.Change{}, err
 	}
-	names, err := splitTarget(in.Path)
+	names, err := splitTarget(f, in.Path)
 	if err != nil {
 		return endpoint.Change{}, err
 	}
@@ -109,12 +109,12 @@ func (u *upload) archive(ctx context.Context, into []string, archive *tarstream.
 }
 
 func (u *upload) entry(into []string, header *tar.Header, content io.Reader) error {
-	names, err := splitTarget(header.Name)
+	names, err := folder.SplitPath(header.Name)
 	if err != nil {
 		return err
 	}
 	names = slices.Concat(into, names)
-	if _, err := folder.SplitPath(join(names)); err != nil {
+	if _, err := splitTarget(u.folder, join(names)); err != nil {
 		return err
 	}
 	switch mode := fs.FileMode(header.Mode).Perm(); {

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/shirou/gopsutil/v4/disk"
@@ -18,28 +17,20 @@ import (
 )
 
 // splitTarget is [folder.SplitPath] for a path that a caller wants changed.
-func splitTarget(path string) ([]string, error) {
+func splitTarget(f *folder.Folder, path string) ([]string, error) {
 	names, err := folder.SplitPath(path)
 	for _, name := range names {
-		switch plainName(name) {
-		case ".GIT", "GIT~1":
+		switch folder.PlainName(name) {
+		case ".git", "git~1":
 			return nil, errGit
-		case strings.ToUpper(endpoint.PrivateMarker):
+		case endpoint.PrivateMarker:
 			return nil, errMarker
 		}
 	}
+	if err == nil && f.Guest() {
+		err = f.CheckChange(join(names))
+	}
 	return names, err
-}
-
-// plainName takes away what some disk ignores in a name: case, the invisible
-// characters of HFS+, and the trailing dots and spaces of Windows.
-func plainName(name string) string {
-	return strings.TrimRight(strings.Map(func(r rune) rune {
-		if r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
-			return -1
-		}
-		return unicode.ToUpper(r)
-	}, name), ". ")
 }
 
 // tree reaches the paths below one directory without following a link. It keeps
@@ -189,7 +180,7 @@ func examine(f *folder.Folder, path string, size int64, out *endpoint.TargetOutp
 	if err := f.CheckWritable(); err != nil {
 		return err
 	}
-	names, err := splitTarget(path)
+	names, err := splitTarget(f, path)
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ func (c *change) keep(ctx context.Context, steps []step) (*endpoint.TrashItem, e
 		}
 		item.Replaced, item.Files, item.Bytes = s.In, item.Files+s.Files, item.Bytes+s.Bytes
 	}
-	item.Path = join(common)
+	item.Path, item.ByGuest = join(common), c.folder != nil && c.folder.Guest()
 
 	// An attempt that is now being taken back may have come this far.
 	earlier := c.record(itemDir, itemFile)
@@ -117,7 +117,7 @@ func (s *Store) List(f *folder.Folder, cursor string) (page endpoint.TrashListOu
 			page.Next = page.Items[pageItems-1].ID
 			break
 		}
-		if item, err := readItem(bin, entry.Name()); err == nil {
+		if item, err := itemFor(f, bin, entry.Name()); err == nil {
 			page.Items = append(page.Items, item)
 		} else if !errors.Is(err, errNoItem) {
 			s.logger.Warn("an item of the trash cannot be read", "item", filepath.Join(bin, entry.Name()), "error", err)
@@ -147,7 +147,7 @@ func (s *Store) withItem(ctx context.Context, f *folder.Folder, id string, do fu
 	if err != nil {
 		return err
 	}
-	item, err := readItem(bin, strings.ToLower(id))
+	item, err := itemFor(f, bin, strings.ToLower(id))
 	if err != nil {
 		return err
 	}

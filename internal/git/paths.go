@@ -20,11 +20,7 @@ func (w *Worktree) Ignored(ctx context.Context, paths []string) (map[string]bool
 	if len(paths) == 0 {
 		return ignored, nil
 	}
-	dotted := make([]string, len(paths))
-	for i, path := range paths {
-		dotted[i] = "./" + path // A leading colon would be pathspec magic.
-	}
-	output, err := w.underIgnoreRules(ctx, dotted, "check-ignore", "-z", "--stdin", "--no-index")
+	output, err := w.underIgnoreRules(ctx, dotted(paths), "check-ignore", "-z", "--stdin", "--no-index")
 	if err != nil && !SaidNo(err) {
 		return nil, err
 	}
@@ -34,19 +30,35 @@ func (w *Worktree) Ignored(ctx context.Context, paths []string) (map[string]bool
 	return ignored, nil
 }
 
-// underIgnoreRules lends a directory that is in no repository an empty one, so
-// that its ignore files count all the same.
-func (w *Worktree) underIgnoreRules(ctx context.Context, input []string, args ...string) ([]byte, error) {
-	runner := w.Runner
-	if !w.Repository {
-		scratch, err := w.Scratch(w.Format)
-		if err != nil {
-			return nil, err
-		}
-		defer scratch.Close()
-		runner = scratch.Runner
+// dotted keeps a leading colon from being pathspec magic.
+func dotted(paths []string) []string {
+	prefixed := make([]string, len(paths))
+	for i, path := range paths {
+		prefixed[i] = "./" + path
 	}
+	return prefixed
+}
+
+func (w *Worktree) underIgnoreRules(ctx context.Context, input []string, args ...string) ([]byte, error) {
+	runner, tidy, err := w.ignoreRunner()
+	if err != nil {
+		return nil, err
+	}
+	defer tidy()
 	return runner.Output(ctx, Records(input), args...)
+}
+
+// ignoreRunner lends a directory that is in no repository an empty one, so
+// that its ignore files count all the same.
+func (w *Worktree) ignoreRunner() (runner Runner, tidy func(), err error) {
+	if w.Repository {
+		return w.Runner, func() {}, nil
+	}
+	scratch, err := w.Scratch(w.Format)
+	if err != nil {
+		return runner, nil, err
+	}
+	return scratch.Runner, func() { _ = scratch.Close() }, nil
 }
 
 // Filtered returns those of paths that the user's git would pass through a filter

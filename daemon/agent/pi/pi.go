@@ -4,11 +4,14 @@ package pi
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	_ "embed" // for the extension
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/agentteam/agentteam/api"
@@ -46,17 +49,19 @@ func (Driver) Login(ctx context.Context, program agent.Program) api.LoginState {
 	return api.LoggedIn
 }
 
-// Open implements [agent.Driver]. A conversation's ID is the path of its file.
+// Open implements [agent.Driver]. It resumes a conversation by the path of its file, as
+// Pi reported that, or by the ID that Pi shows its user.
 func (Driver) Open(ctx context.Context, host *agent.Host) (agent.Session, error) {
 	command, err := prepare(host)
 	if err != nil {
 		return nil, err
 	}
 	if host.Resume != "" {
-		if err := checkSession(host.Resume, host.Dir); err != nil {
+		file := sessionFile(host)
+		if err := checkSession(file, host.Dir); err != nil {
 			return nil, host.ResumeFailed(err)
 		}
-		command.Args = append(command.Args, "--session", host.Resume)
+		command.Args = append(command.Args, "--session", file)
 	}
 	s := &session{host: host, gate: permit.New(host)}
 	command.OnLine = s.handle
@@ -73,9 +78,28 @@ func (Driver) Open(ctx context.Context, host *agent.Host) (agent.Session, error)
 	return s, err
 }
 
+// sessionFile looks for an ID where Pi keeps its conversations. It is empty if there is none.
+func sessionFile(host *agent.Host) string {
+	if filepath.IsAbs(host.Resume) {
+		return host.Resume
+	}
+	env := host.Program.Env
+	own := cmp.Or(env.Get("PI_CODING_AGENT_DIR"), filepath.Join(env.Home(), ".pi", "agent"))
+	dir := cmp.Or(env.Get("PI_CODING_AGENT_SESSION_DIR"), filepath.Join(own, "sessions"))
+	for _, depth := range []string{"", "*/"} {
+		if found, _ := fs.Glob(os.DirFS(dir), depth+"*_"+host.Resume+".jsonl"); len(found) > 0 {
+			return filepath.Join(dir, found[0])
+		}
+	}
+	return ""
+}
+
 // checkSession comes first because Pi would take a missing file for a new conversation,
 // and would work in the directory that the file names.
 func checkSession(path, dir string) error {
+	if path == "" {
+		return errors.New("it has no session with that ID")
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err

@@ -28,7 +28,7 @@ type turn struct {
 
 func (t *turn) play() error {
 	text := strings.TrimSpace(t.prompt.Text)
-	line := text[strings.LastIndexByte(text, '\n')+1:]
+	line := strings.TrimPrefix(text[strings.LastIndexByte(text, '\n')+1:], "> ") // which quotes a message
 	steps := stepPattern.FindAllStringSubmatch(line, -1)
 	if steps == nil {
 		t.say("echo: " + line)
