@@ -63,7 +63,7 @@ type Server struct {
 	acme    *certs.ACME
 	hub     *hub.Hub
 	chat    *chat.Service
-	api     http.Handler
+	api     *httpapi.API
 	// running is held for reading by each API request, and taken by the shutdown.
 	running sync.RWMutex
 }
@@ -132,6 +132,9 @@ func (s *Server) release() {
 
 // URL is where machines reach the server.
 func (s *Server) URL() string { return s.url.String() }
+
+// Routes lists the patterns of all that it serves over HTTP, but for machines' links.
+func (s *Server) Routes() []string { return s.api.Routes }
 
 // Addr is the address of the TLS listener.
 func (s *Server) Addr() net.Addr { return s.sockets.tcp.Addr() }

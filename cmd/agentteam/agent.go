@@ -94,7 +94,12 @@ func agentListCommand() *cobra.Command {
 	})
 }
 
-func placeOf(agent api.Agent) string { return agent.Machine.Name + ":" + agent.Folder }
+func placeOf(agent api.Agent) string {
+	if agent.Access != api.AccessOwner {
+		return agent.Machine.Name + " (" + agent.Owner.Name + "'s)"
+	}
+	return agent.Machine.Name + ":" + agent.Folder
+}
 
 func agentShowCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show NAME", Short: "Show an agent's state and settings", Args: takes("NAME")}
@@ -105,7 +110,7 @@ func agentShowCommand() *cobra.Command {
 		} else if asJSON {
 			return printJSON(cmd.OutOrStdout(), agent)
 		}
-		if agent.State == api.AgentBlocked {
+		if agent.State == api.AgentBlocked && agent.Access != api.AccessTalk {
 			defer cmd.PrintErrf("It waits for you: agentteam approvals %s\n", shellWord(agent.Name))
 		}
 		return printAgent(cmd.OutOrStdout(), agent)

@@ -58,6 +58,13 @@ func (f *follower) show(turn *followedTurn, output api.Output) {
 	}
 	turn.cursor, turn.over = output.Cursor, output.Event.Kind == api.AgentTurnEnd
 	f.screen.event(output.Event)
+	// A guest's event has only the request's kind. An approver gets the request as well.
+	if request := output.Event.Request; output.Event.Kind == api.AgentAsks && !turn.Status.Ended() {
+		if agent, err := f.client.Agent(f.ctx, turn.Agent.ID); err == nil && agent.Access == api.AccessTalk {
+			f.screen.note(styleBold, printable(fmt.Sprintf("%s has put a %s to %s, and waits for the answer.", agent.Name,
+				either(request.Kind == api.RequestPermission, "request", string(request.Kind)), agent.Owner.Name)))
+		}
+	}
 }
 
 // close shows the rest of a turn that has ended, and keeps its outcome.
@@ -67,7 +74,9 @@ func (f *follower) close(turn *followedTurn) {
 		f.showStoredReplies(turn)
 	}
 	f.screen.endLine()
-	if turn.Changed > 0 {
+	if turn.Changed > 0 && len(turn.Files) == 0 { // Their names are for the agent's owner.
+		f.screen.note(styleBold, "Changed "+english.Plural(turn.Changed, "file", "")+".")
+	} else if turn.Changed > 0 {
 		f.screen.note(styleBold, fmt.Sprintf("Changed %s.", describeFiles(turn.Turn)))
 		f.screen.note(styleFaint, fmt.Sprintf("  agentteam diff %s\n  agentteam rewind %[1]s", shellWord(either(len(f.turns) > 1, turn.ID, turn.Agent.Name))))
 	}

@@ -68,6 +68,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(upCommand(), serverCommand(), machinesCommand(), foldersCommand(), lsCommand(), catCommand())
 	root.AddCommand(changesCommand(), diffCommand(), pointsCommand(), restoreCommand())
 	root.AddCommand(searchCommand(), cpCommand(), checkCommand(), rmCommand(), trashCommand(), scanCommand())
+	root.AddCommand(sharingCommands()...)
 	root.AddCommand(agentCommands()...)
 	root.AddCommand(desktopCommands()...)
 	return root

@@ -49,14 +49,21 @@ type Config struct {
 
 type service struct {
 	Config
-	mux  *http.ServeMux
+	mux  *router
 	huma huma.API
 }
 
+// API is a handler that knows its routes.
+type API struct {
+	http.Handler
+	// Routes are the patterns of its [http.ServeMux], whether or not OpenAPI describes them.
+	Routes []string
+}
+
 // New returns the handler of every route but the links'.
-func New(config Config) http.Handler {
-	s := &service{Config: config, mux: http.NewServeMux()}
-	s.huma = humago.New(restOfPath{s.mux}, openAPIConfig(config.Version))
+func New(config Config) *API {
+	s := &service{Config: config, mux: &router{ServeMux: http.NewServeMux()}}
+	s.huma = humago.New(s.mux, openAPIConfig(config.Version))
 	s.addOperations()
 	s.addEnrolment()
 	s.addPlace()
@@ -78,7 +85,7 @@ func New(config Config) http.Handler {
 	s.addPoints()
 	s.addSharing()
 	s.mux.HandleFunc(unknownPattern, s.unknownRoute)
-	return compressed(traced(config.Tracer, s.mux, s))
+	return &API{compressed(traced(config.Tracer, s.mux.ServeMux, s)), s.mux.patterns}
 }
 
 func openAPIConfig(version string) huma.Config {
@@ -98,11 +105,20 @@ func isPublic(path string) bool {
 	return false
 }
 
-// restOfPath lets {path} hold slashes, for which OpenAPI has no notation.
-type restOfPath struct{ *http.ServeMux }
+// router remembers its patterns. It lets {path} hold slashes, for which OpenAPI has no notation.
+type router struct {
+	*http.ServeMux
+	patterns []string
+}
 
-func (m restOfPath) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
-	m.ServeMux.HandleFunc(strings.Replace(pattern, "{path}", "{path...}", 1), handler)
+func (r *router) Handle(pattern string, handler http.Handler) {
+	pattern = strings.Replace(pattern, "{path}", "{path...}", 1)
+	r.patterns = append(r.patterns, pattern)
+	r.ServeMux.Handle(pattern, handler)
+}
+
+func (r *router) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
+	r.Handle(pattern, http.HandlerFunc(handler))
 }
 
 // exchange is one request as a context, for handlers that huma gives nothing else.

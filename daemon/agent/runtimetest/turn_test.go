@@ -129,6 +129,20 @@ func TestAdoptsConversationFromTerminal(t *testing.T) {
 	}, "claude", "codex")
 }
 
+func TestPiResumesByTheIDThatItShows(t *testing.T) {
+	each(t, func(r *rig) {
+		r.start()
+		r.turn(r.unasked(), modeltest.Say("The word is nougat."))
+		file := r.process.SessionID()
+		r.process.Stop()
+		r.launch.Resume = strings.TrimSuffix(file[strings.LastIndexByte(file, '_')+1:], ".jsonl")
+		r.start()
+		if p := r.turn(r.unasked(), modeltest.Say("Yes.")); !p.told("nougat") {
+			r.Errorf("%s did not resume %s", r.launch.Resume, file)
+		}
+	}, "pi")
+}
+
 func TestExpiredLoginIsToldAtOnce(t *testing.T) {
 	each(t, func(r *rig) {
 		r.start()
