@@ -69,7 +69,9 @@ func OpenData(ctx context.Context, dir string) (*Data, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return &Data{dir: dir, store: db, auth: auth.New(db), identity: identity}, nil
+	d := &Data{dir: dir, store: db, auth: auth.New(db), identity: identity}
+	d.auth.Pin = identity.Pin().String()
+	return d, nil
 }
 
 // Close closes the database. A [Server] on it must have ended.
@@ -77,75 +79,6 @@ func (d *Data) Close() error { return d.store.Close() }
 
 // Pin is what clients know the server by.
 func (d *Data) Pin() quictransport.Pin { return d.identity.Pin() }
-
-// Token makes an API token of the first user.
-func (d *Data) Token(ctx context.Context, kind store.TokenKind) (string, error) {
-	user, err := d.store.FirstUser(ctx)
-	if err != nil {
-		return "", err
-	}
-	return d.auth.IssueToken(ctx, user, kind)
-}
-
-// MachineKey makes a key for the first user's machine of that name, in place of any that it had.
-func (d *Data) MachineKey(ctx context.Context, name string) (string, error) {
-	user, err := d.store.FirstUser(ctx)
-	if err != nil {
-		return "", err
-	}
-	return d.auth.IssueKey(ctx, user, api.DefaultWorkspace, name)
-}
-
-// Invite makes a join string for one machine. An empty user is the first user, and
-// an empty URL the one with which the server last started.
-func (d *Data) Invite(ctx context.Context, userName, serverURL string, lifetime time.Duration) (api.Join, error) {
-	user, err := d.user(ctx, userName)
-	if err != nil {
-		return api.Join{}, err
-	}
-	if serverURL == "" {
-		if serverURL, err = d.URL(ctx); err != nil {
-			return api.Join{}, err
-		}
-	}
-	public, err := parsePublicURL(serverURL)
-	if err != nil {
-		return api.Join{}, err
-	}
-	token, err := d.auth.Invite(ctx, user, api.DefaultWorkspace, lifetime)
-	return api.Join{URL: public.String(), Pin: d.Pin().String(), Token: token}, err
-}
-
-// Revoke ends the key of a machine. A running server drops its links within a second.
-func (d *Data) Revoke(ctx context.Context, machineRef string) error {
-	user, err := d.store.FirstUser(ctx)
-	if err != nil {
-		return err
-	}
-	workspace, err := d.auth.Workspace(ctx, user, api.DefaultWorkspace)
-	if err != nil {
-		return err
-	}
-	machine, err := d.store.Machine(ctx, workspace.ID, machineRef)
-	if errors.Is(err, store.ErrNotFound) {
-		return fmt.Errorf(`there is no machine %q: "agentteam machines" lists the names`, machineRef)
-	} else if err != nil {
-		return err
-	}
-	return d.store.Revoke(ctx, machine.ID)
-}
-
-func (d *Data) user(ctx context.Context, name string) (store.User, error) {
-	first, err := d.store.FirstUser(ctx)
-	if err != nil || name == "" {
-		return first, err
-	}
-	user, err := d.store.User(ctx, name)
-	if errors.Is(err, store.ErrNotFound) {
-		err = fmt.Errorf("there is no user %q; without --user the machine becomes %s's", name, first.Name)
-	}
-	return user, err
-}
 
 // URL returns the URL with which the server last started, or [ErrNoURL].
 func (d *Data) URL(ctx context.Context) (string, error) {

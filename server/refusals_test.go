@@ -36,7 +36,7 @@ func TestEveryRouteButThePublicOnesNeedsAToken(t *testing.T) {
 			for _, authorization := range []string{"", "Bearer", "Bearer att_wrong", "Bearer " + key, "Basic " + r.token} {
 				a := r.do(r.request(strings.ToUpper(method), route, "", "Authorization", authorization))
 				itsOwnKey := path == "/api/v1/enrolments/current" && authorization == "Bearer "+key
-				if public := path == "/healthz" || path == "/api/v1/enrolments" || itsOwnKey; public == (a.status == http.StatusUnauthorized) {
+				if public := path == "/healthz" || path == "/api/v1/enrolments" || strings.HasPrefix(path, "/api/v1/auth") && path != "/api/v1/auth/sign-out" || itsOwnKey; public == (a.status == http.StatusUnauthorized) {
 					t.Errorf("%s %s with %.10q: %d", method, path, authorization, a.status)
 				}
 			}

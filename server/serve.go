@@ -35,6 +35,9 @@ func (s *Server) Serve(ctx context.Context) error {
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          log.New(httpLog{s.config.Logger}, "", 0),
 	}
+	// It outlasts the requests, whose audit entries it writes.
+	guarding, stopGuarding := context.WithCancel(context.WithoutCancel(ctx))
+	guarded := inBackground(func() { s.data.auth.Run(guarding, s.config.Logger) })
 	tasks, ctx := errgroup.WithContext(ctx)
 	serve := func(run func() error) {
 		tasks.Go(func() error {
@@ -54,6 +57,8 @@ func (s *Server) Serve(ctx context.Context) error {
 	}
 	<-ctx.Done()
 	s.shutDown(web)
+	stopGuarding()
+	<-guarded
 	return tasks.Wait()
 }
 

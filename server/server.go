@@ -15,11 +15,13 @@ import (
 	"net/url"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/agentteam/agentteam/server/auth"
 	"github.com/agentteam/agentteam/server/certs"
 	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/httpapi"
@@ -44,6 +46,11 @@ type Config struct {
 	// CertFile and KeyFile, or ACME, give browsers a certificate that they trust.
 	CertFile, KeyFile string
 	ACME              *certs.ACMEConfig
+
+	// LoginMaxAge is how long a login lasts. Zero means [auth.DefaultLoginMaxAge].
+	LoginMaxAge time.Duration
+	// OIDC lets people sign in at a provider.
+	OIDC *auth.ProviderConfig
 
 	Version string
 	Meter   metric.MeterProvider
@@ -94,6 +101,9 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if s.tls, err = s.tlsConfig(); err != nil {
+		return err
+	}
+	if err := data.auth.Configure(ctx, cmp.Or(config.LoginMaxAge, auth.DefaultLoginMaxAge), config.OIDC, config.Logger); err != nil {
 		return err
 	}
 	if err := data.store.Set(ctx, store.PublicURL, s.URL()); err != nil {

@@ -9,7 +9,7 @@ import (
 )
 
 func post[T any](ctx context.Context, c *Client, route string, in any) (T, error) {
-	return post[T](ctx, c, route, in)
+	return submit[T](ctx, c, http.MethodPost, route, in)
 }
 
 func (c *Client) remove(ctx context.Context, route string) error {

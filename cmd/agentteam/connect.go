@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -74,4 +76,14 @@ func (t explainingTransport) RoundTrip(req *http.Request) (*http.Response, error
 		return nil, fmt.Errorf(`%s is not trusted: %w. Set AGENTTEAM_PIN to the pin that "agentteam server token" prints, or name a private CA in AGENTTEAM_CA_FILE`, req.URL.Host, explained.Err)
 	}
 	return nil, fmt.Errorf("%s: %w", req.URL.Host, explained)
+}
+
+func workspaceOf(cmd *cobra.Command, otherwise string) string {
+	flag, _ := cmd.Flags().GetString("workspace")
+	return cmp.Or(strings.TrimSpace(flag), strings.TrimSpace(os.Getenv("AGENTTEAM_WORKSPACE")), otherwise)
+}
+
+func printLink(cmd *cobra.Command, link string, expires time.Time, what string) {
+	fmt.Fprintln(cmd.OutOrStdout(), printable(link))
+	cmd.PrintErrf("%s. It works once, until %s,\nin a browser or with \"agentteam login LINK\".\n", what, expires.Local().Format("2006-01-02 15:04 MST"))
 }

@@ -19,6 +19,7 @@ func serverCommand() *cobra.Command {
 		config  server.Config
 		useACME bool
 		acme    certs.ACMEConfig
+		signIn  signInFlags
 	)
 	cmd := &cobra.Command{
 		Use:     "server --data DIR",
@@ -42,6 +43,9 @@ func serverCommand() *cobra.Command {
 			} else if acme.Email != "" || acme.Directory != "" || cmd.Flags().Changed("acme-http-port") {
 				return errors.New("the --acme-* flags need --acme")
 			}
+			if err := signIn.apply(cmd, &config); err != nil {
+				return err
+			}
 			return runServer(cmd.Context(), dir, config)
 		},
 	}
@@ -59,7 +63,8 @@ func serverCommand() *cobra.Command {
 	flags.StringVar(&acme.Email, "acme-email", "", "`ADDRESS` that the authority may write to")
 	flags.StringVar(&acme.Directory, "acme-directory", "", "`URL` of the authority (default Let's Encrypt)")
 	flags.IntVar(&acme.HTTPPort, "acme-http-port", 80, "local `PORT` that the public port 80 leads to; used if --url is not on port 443")
-	cmd.AddCommand(tokenCommand(&dir), inviteCommand(&dir), revokeCommand(&dir), warmPoolCommand(&dir))
+	signIn.add(cmd, &config)
+	cmd.AddCommand(tokenCommand(&dir), inviteCommand(&dir), revokeCommand(&dir), resetPasswordCommand(&dir), warmPoolCommand(&dir))
 	return cmd
 }
 
@@ -92,6 +97,11 @@ func runServer(ctx context.Context, dir string, config server.Config) error {
 	}
 	if srv.BrowsersWarn() {
 		logger.Info("browsers will warn about the self-signed certificate; --acme, or --tls-cert with --tls-key, mends that. Machines need neither")
+	}
+	if link, err := data.SetUpLink(ctx, srv.URL()); err != nil {
+		logger.Error("cannot make the link for the first sign-in", "error", err)
+	} else if link != "" {
+		logger.Info("nobody has signed in yet; to become the administrator, open this one-time link or give it to: agentteam login", "link", link)
 	}
 	if isTerminal(os.Stderr) {
 		logger.Info("to add a machine, run: agentteam server invite --data " + shellWord(dir))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/server"
 	"github.com/agentteam/agentteam/server/store"
 )
@@ -84,7 +85,7 @@ func inviteCommand(dir *string) *cobra.Command {
 				return err
 			}
 			defer data.Close()
-			join, err := data.Invite(cmd.Context(), user, serverURL, lifetime)
+			join, err := data.InviteTo(cmd.Context(), workspaceOf(cmd, api.DefaultWorkspace), user, serverURL, lifetime)
 			if err != nil {
 				return err
 			}
@@ -111,7 +112,7 @@ func revokeCommand(dir *string) *cobra.Command {
 				return err
 			}
 			defer data.Close()
-			if err := data.Revoke(cmd.Context(), args[0]); err != nil {
+			if err := data.Revoke(cmd.Context(), workspaceOf(cmd, api.DefaultWorkspace), args[0]); err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "The key of %s has ended. With a new invite, a computer can join under that name, and takes over its agents.\n", printable(args[0]))
@@ -146,6 +147,27 @@ func warmPoolCommand(dir *string) *cobra.Command {
 			on, err := data.WarmPool(cmd.Context())
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), either(on, "on", "off"))
+			}
+			return err
+		},
+	}
+}
+
+func resetPasswordCommand(dir *string) *cobra.Command {
+	return &cobra.Command{
+		Use:   "reset-password [USER] --data DIR",
+		Short: "Sign a person out everywhere, and print a link with which they set a new password",
+		Long:  "Ends the password, the OIDC identity and the logins of USER (default the first user) at once.\nTheir API tokens and machines stay.",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			data, err := openOperatorData(cmd, *dir)
+			if err != nil {
+				return err
+			}
+			defer data.Close()
+			user, link, err := data.ResetPassword(cmd.Context(), strings.TrimSpace(strings.Join(args, "")))
+			if err == nil {
+				printLink(cmd, link.URL, link.Expires, user.Name+" is signed out everywhere, and sets a new password with this link")
 			}
 			return err
 		},

@@ -83,12 +83,17 @@ func runUp(cmd *cobra.Command, folder profile.Folder, localListen string) error 
 		return err
 	}
 
+	link, linkErr := data.SignInLink(ctx, srv.LocalURL())
+
 	// The server outlasts the daemon, which would otherwise report losing it.
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return srv.Serve(serving) })
 	tasks.Go(func() error {
 		defer stopServing()
+		if linkErr != nil {
+			return linkErr
+		}
 		desktop, err := daemon.Start(ctx, daemon.Config{
 			Home: dir.path("daemon"), Version: version, Logger: logger, Tracer: traces.tracer, Hide: []string{home},
 			Profile: &profile.Profile{Settings: own.Settings, Servers: []profile.Server{{
@@ -100,7 +105,7 @@ func runUp(cmd *cobra.Command, folder profile.Folder, localListen string) error 
 		}
 		if desktop.Await(ctx) == nil {
 			if err = dir.publish(access{URL: srv.URL(), Pin: data.Pin(), Token: token}); err == nil {
-				printUpHints(cmd, folder, srv.LocalURL(), dir.path("server"))
+				printUpHints(cmd, folder, srv.LocalURL(), link, dir.path("server"))
 				<-ctx.Done()
 			}
 		}
@@ -109,9 +114,13 @@ func runUp(cmd *cobra.Command, folder profile.Folder, localListen string) error 
 	return tasks.Wait()
 }
 
-func printUpHints(cmd *cobra.Command, folder profile.Folder, localURL, dataDir string) {
+func printUpHints(cmd *cobra.Command, folder profile.Folder, localURL, link, dataDir string) {
 	place := upMachine + ":" + folder.Name
-	cmd.PrintErrf(`Serving %s as %s, to this computer only. In another terminal, try:
+	cmd.PrintErrf(`Serving %s as %s, to this computer only. This link signs a browser in, once:
+
+  %[7]s
+
+In another terminal, try:
 
   %[3]s ls %[2]s
   %[3]s cat %[2]s/FILE
@@ -125,5 +134,5 @@ Or the HTTP API:
 
 Ctrl-C stops it.
 `, printable(folder.Path), place, shellWord(os.Args[0]), shellWord(dataDir),
-		localURL+api.Prefix+"/workspaces/"+api.DefaultWorkspace+"/machines/"+upMachine+"/folders/"+api.Href(folder.Name)+"/tree/", shellWord(folder.Name))
+		localURL+api.Prefix+"/workspaces/"+api.DefaultWorkspace+"/machines/"+upMachine+"/folders/"+api.Href(folder.Name)+"/tree/", shellWord(folder.Name), link)
 }

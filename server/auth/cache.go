@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// cacheLifetime is how long a right may outlive its row in the database.
+// cacheLifetime is how long a right may outlive its row in the database, where no revocation was heard of.
 const cacheLifetime = time.Second
 
 // cache keeps the database off the path of a busy caller. Other processes write
@@ -37,4 +37,10 @@ func (c *cache[K, V]) get(key K, load func() (V, error)) (V, error) {
 		c.mu.Unlock()
 	}
 	return value, err
+}
+
+func (c *cache[K, V]) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.expires = time.Time{}
 }

@@ -23,7 +23,7 @@ func CheckName(what, name string) error {
 	return nil
 }
 
-const askAgain = `Make a new one on the server with "agentteam server invite".`
+const askAgain = `Make a new one with "agentteam machine invite", or on the server with "agentteam server invite".`
 
 // Invite makes a token with which one machine can become the user's.
 func (a *Authority) Invite(ctx context.Context, user store.User, workspaceRef string, lifetime time.Duration) (string, error) {
@@ -49,6 +49,9 @@ func (a *Authority) Enrol(ctx context.Context, invite, name string) (api.Enrolme
 	if err != nil {
 		return api.Enrolment{}, err
 	}
+	record := recordOf(ctx)
+	record.By(Caller{User: owner})
+	record.Scope, record.Workspace, record.Target = Private, machine.WorkspaceID, "machines/"+machine.Name
 	workspace, err := a.store.WorkspaceOf(ctx, owner.ID, machine.WorkspaceID)
 	return api.Enrolment{
 		Machine:   api.Ref{ID: machine.ID, Name: machine.Name},
@@ -67,7 +70,7 @@ func explainEnrol(err error, name string) error {
 	case errors.Is(err, store.ErrInviteExpired):
 		return remote.Errorf(api.CodeInviteExpired, "That join string has expired. "+askAgain)
 	case errors.Is(err, store.ErrNameTaken):
-		return remote.Errorf(api.CodeNameTaken, `The workspace already has a machine named %q. Choose another name or, if this computer takes its place, first run "agentteam server revoke %[1]s" on the server. The join string is still good.`, name)
+		return remote.Errorf(api.CodeNameTaken, `The workspace already has a machine named %q. Choose another name or, if this computer takes its place, first run "agentteam machine revoke %[1]s". The join string is still good.`, name)
 	}
 	return err
 }

@@ -161,10 +161,9 @@ func (s *Service) RemoveAgent(ctx context.Context, actor auth.Actor, ref string)
 	if err != nil {
 		return err
 	}
-	interrupt := func(c *change, turn store.Turn) error { return c.endTurn(turn, api.TurnInterrupted) }
 	turns, err := v.OpenTurns(agent.ID)
 	if err == nil {
-		err = s.eachOpen(ctx, turns, interrupt)
+		err = s.eachOpen(ctx, turns, func(c *change, turn store.Turn) error { return c.endTurn(turn, api.TurnInterrupted) })
 	}
 	if err != nil {
 		return err
@@ -174,32 +173,36 @@ func (s *Service) RemoveAgent(ctx context.Context, actor auth.Actor, ref string)
 		if err != nil {
 			return err
 		}
-		latecomers, err := c.OpenTurns(agent.ID)
-		if err != nil {
-			return err
-		}
-		for _, turn := range latecomers {
-			if err := interrupt(c, turn); err != nil {
-				return err
-			}
-		}
-		conversations, err := c.ConversationsOf(agent.ID, c.workspace)
-		if err != nil {
-			return err
-		}
-		for _, conversation := range conversations {
-			if conversation.Kind == api.Direct {
-				conversation.Archived = true
-			} else {
-				conversation.Members = slices.DeleteFunc(conversation.Members, is(agent.ID))
-			}
-			if err := c.saveConversation(conversation); err != nil {
-				return err
-			}
-		}
-		agent.Removed = true
-		return c.saveAgent(agent)
+		return c.removeAgent(agent)
 	})
+}
+
+func (c *change) removeAgent(agent store.Agent) error {
+	turns, err := c.OpenTurns(agent.ID)
+	if err != nil {
+		return err
+	}
+	for _, turn := range turns {
+		if err := c.endTurn(turn, api.TurnInterrupted); err != nil {
+			return err
+		}
+	}
+	conversations, err := c.ConversationsOf(agent.ID, c.workspace)
+	if err != nil {
+		return err
+	}
+	for _, conversation := range conversations {
+		if conversation.Kind == api.Direct {
+			conversation.Archived = true
+		} else {
+			conversation.Members = slices.DeleteFunc(conversation.Members, is(agent.ID))
+		}
+		if err := c.saveConversation(conversation); err != nil {
+			return err
+		}
+	}
+	agent.Removed = true
+	return c.saveAgent(agent)
 }
 
 func (c *change) saveAgent(agent store.Agent) error {

@@ -67,7 +67,12 @@ func New(config Config) *API {
 	s.addOperations()
 	s.addEnrolment()
 	s.addPlace()
+	s.addSignIn()
+	s.addAccount()
+	s.addPeople()
+	s.addAudit()
 	s.addMachines()
+	s.addOwnMachines()
 	s.addTree()
 	s.addFiles()
 	s.addTransfers()
@@ -102,7 +107,7 @@ func isPublic(path string) bool {
 	case "/", healthPath, enrolPath, placePath, openAPIPath + ".json", openAPIPath + ".yaml":
 		return true
 	}
-	return false
+	return path == authPath || strings.HasPrefix(path, authPath+"/") && path != signOutPath
 }
 
 // router remembers its patterns. It lets {path} hold slashes, for which OpenAPI has no notation.
@@ -129,13 +134,19 @@ type exchange struct {
 	origin  remote.Origin
 	request *http.Request
 	answer  http.ResponseWriter
+	// watch is nil on a public route, and record on one that is not audited.
+	watch  *auth.Watch
+	record *auth.Record
 }
 
 type exchangeKey struct{}
 
 func (e *exchange) Value(key any) any {
-	if key == (exchangeKey{}) {
+	switch key.(type) {
+	case exchangeKey:
 		return e
+	case auth.RecordKey:
+		return e.record
 	}
 	return e.Context.Value(key)
 }
@@ -159,12 +170,20 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).SetReadDeadline(e.arrived.Add(stallLimit))
 	}
 	err := checkPath(r.URL.EscapedPath())
-	if err == nil && !isPublic(r.URL.Path) {
+	open := isPublic(r.URL.Path)
+	if err == nil && !open {
 		err = s.identify(e)
 	}
 	if err != nil {
 		s.fail(w, err)
 		return
 	}
-	s.mux.ServeHTTP(w, e.request)
+	if audited(r) {
+		defer s.beginAudit(e)()
+	}
+	if open {
+		s.mux.ServeHTTP(e.answer, e.request)
+	} else {
+		s.serveCaller(e)
+	}
 }

@@ -5,15 +5,25 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/endpoint"
+	"github.com/agentteam/agentteam/server/auth"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
 var statuses = map[remote.Code]int{
+	api.CodeSignInFailed:        http.StatusForbidden,
+	api.CodeNoAccount:           http.StatusForbidden,
+	api.CodeThrottled:           http.StatusTooManyRequests,
+	api.CodeBadPassword:         http.StatusBadRequest,
+	api.CodeIdentityTaken:       http.StatusConflict,
+	api.CodeLastOwner:           http.StatusConflict,
+	api.CodeProviderUnavailable: http.StatusServiceUnavailable,
+
 	api.CodeTooLate:             http.StatusConflict,
 	api.CodeArchived:            http.StatusConflict,
 	api.CodeKeyReused:           http.StatusUnprocessableEntity,
@@ -82,6 +92,9 @@ func (s *service) problem(header http.Header, err error) *api.Problem {
 	if _, ok := errors.AsType[*remote.Error](err); !ok && remote.CodeOf(err) == remote.CodeInternal {
 		s.Logger.Error("a request failed", "error", err)
 		return newProblem(remote.CodeInternal, serverFault)
+	}
+	if throttled, ok := errors.AsType[auth.ThrottledError](err); ok {
+		header.Set("Retry-After", strconv.Itoa(int(throttled.Wait.Seconds())))
 	}
 	public := remote.Public(err)
 	switch public.Code {

@@ -38,6 +38,7 @@ func (s *service) addTurns() {
 	act(s, http.MethodGet, approvalsPath+"/{id}", "get-approval", "Get a request and its decision", byID(s.Chat.Approval))
 	act(s, http.MethodPut, approvalsPath+"/{id}/decision", "decide-approval", "Allow, deny or answer a request",
 		func(ctx context.Context, actor auth.Actor, in *decisionParams) (api.Approval, error) {
+			auth.Detail(ctx, string(in.Body.Verdict))
 			return s.Chat.Decide(ctx, actor, in.ID, in.Body)
 		})
 }

@@ -59,6 +59,7 @@ func (tx *Tx) SaveAgent(a api.Agent) error {
 		ON CONFLICT (id) DO UPDATE SET model = excluded.model, mode = excluded.mode, instructions = excluded.instructions, removed = excluded.removed`,
 		a.ID, a.Machine.ID, a.Conversation, a.Name, a.Runtime, a.Folder, a.Branch, a.Base, a.Model, a.Mode, a.Instructions, a.Removed, asTime{&a.Created})
 	if err == nil && a.Removed {
+		tx.NoteRevocation()
 		err = tx.exec(`DELETE FROM work WHERE agent_id = $1`, a.ID)
 	}
 	if err != nil {

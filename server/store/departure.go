@@ -8,15 +8,34 @@ var departure = []string{
 	`DELETE FROM invites WHERE workspace_id = $1 AND user_id = $2`,
 	// The name becomes free for those who stay.
 	`UPDATE machines SET key_hash = id, name = substr(name, 1, 56) || '-' || substr(id, 3, 6) WHERE workspace_id = $1 AND owner_id = $2`,
+	dropInvitationsBy,
+	`DELETE FROM grants WHERE machine_id IN (SELECT id FROM machines WHERE workspace_id = $1 AND (owner_id = $2 OR grants.user_id = $2))`,
+	`DELETE FROM tokens WHERE user_id = $2 AND (workspace_id = $1 OR NOT EXISTS (SELECT 1 FROM members WHERE user_id = $2 AND workspace_id <> $1))`,
+	// A channel of theirs passes to another person in it.
+	`UPDATE conversations SET creator_id = coalesce((SELECT min(member_id) FROM participants p
+		WHERE p.conversation_id = conversations.id AND p.kind = 'person' AND member_id <> $2), creator_id)
+		WHERE workspace_id = $1 AND creator_id = $2 AND kind = 'channel'`,
 	`DELETE FROM members WHERE workspace_id = $1 AND user_id = $2`,
 }
 
 // RemoveMember takes a person out of the transaction's workspace, with their rights in it.
 func (tx *Tx) RemoveMember(userID string) error {
+	tx.NoteRevocation()
 	for _, statement := range departure {
 		if err := tx.exec(statement, tx.workspace, userID); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// OpenTurnsBegunBy lists the turns of the transaction's workspace that have not ended,
+// and that come of a message from a person, oldest first.
+func (tx *Tx) OpenTurnsBegunBy(userID string) ([]Turn, error) {
+	return all(tx.View, scanTurn, selectTurn+`ended_at = 0 AND m.workspace_id = $1 AND person_id = $2 ORDER BY number`, tx.workspace, userID)
+}
+
+// MachineIDs lists a person's machines in the transaction's workspace.
+func (tx *Tx) MachineIDs(userID string) ([]string, error) {
+	return all(tx.View, scanValue[string], `SELECT id FROM machines WHERE workspace_id = $1 AND owner_id = $2`, tx.workspace, userID)
 }

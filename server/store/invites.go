@@ -14,11 +14,15 @@ var (
 	ErrNameTaken     = errors.New("the name is taken")
 )
 
-// AddInvite records the right to enrol one machine of a user in a workspace.
+// AddInvite records the right to enrol one machine of a member. It is serialized with their
+// removal, which so leaves no invite behind.
 func (s *Store) AddInvite(ctx context.Context, hash, workspaceID, userID string, expires time.Time) error {
-	_, err := s.db.ExecContext(ctx, `INSERT INTO invites (hash, workspace_id, user_id, expires_at) VALUES ($1, $2, $3, $4)`,
-		hash, workspaceID, userID, expires.UnixMilli())
-	return err
+	return s.Update(ctx, workspaceID, func(tx *Tx) error {
+		if _, err := tx.Membership(workspaceID, userID); err != nil {
+			return err
+		}
+		return tx.exec(`INSERT INTO invites (hash, workspace_id, user_id, expires_at) VALUES ($1, $2, $3, $4)`, hash, workspaceID, userID, expires.UnixMilli())
+	})
 }
 
 // Enrol spends an invite on a new machine, or on its owner's revoked one of that name.

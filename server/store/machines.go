@@ -70,12 +70,12 @@ const revoked = `machines.key_hash = machines.id`
 // Revoke ends a machine's key and its agents' tokens. Its name and its agents wait for
 // [Store.Enrol] to give them to another computer of the same owner.
 func (s *Store) Revoke(ctx context.Context, machineID string) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE machines SET key_hash = id WHERE id = $1`, machineID)
-		if err == nil {
-			_, err = tx.ExecContext(ctx, `UPDATE agents SET token_hash = NULL WHERE machine_id = $1`, machineID)
+	return s.Change(ctx, func(tx *Tx) error {
+		tx.NoteRevocation()
+		if err := tx.exec(`UPDATE machines SET key_hash = id WHERE id = $1`, machineID); err != nil {
+			return err
 		}
-		return err
+		return tx.exec(`UPDATE agents SET token_hash = NULL WHERE machine_id = $1`, machineID)
 	})
 }
 

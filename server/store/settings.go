@@ -24,8 +24,10 @@ func (s *Store) Get(ctx context.Context, name Setting) (value string, err error)
 	return value, err
 }
 
+const putSetting = `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value`
+
 // Set changes a setting.
 func (s *Store) Set(ctx context.Context, name Setting, value string) error {
-	_, err := s.db.ExecContext(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
+	_, err := s.db.ExecContext(ctx, putSetting, name, value)
 	return err
 }

@@ -46,6 +46,8 @@ type Store struct {
 	// writer queues this process's transactions on SQLite. Its own way is to sleep and
 	// try again, each waiter holding a connection that a reader could use.
 	writer chan struct{}
+
+	listeners revocationListeners
 }
 
 // Open opens or makes the SQLite database at path and migrates it.

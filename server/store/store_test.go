@@ -65,13 +65,16 @@ func TestUsersTokensAndSettings(t *testing.T) {
 	if got := must(f.User(ctx, "ANN")); got != ann {
 		t.Errorf("found %v, want %v", got, ann)
 	}
-	check(f.AddToken(ctx, "old", ann.ID, store.LocalToken))
-	check(f.AddToken(ctx, "new", ann.ID, store.LocalToken))
-	if _, _, err := f.Token(ctx, "old"); !errors.Is(err, store.ErrNotFound) {
+	for _, hash := range []string{"old", "new"} {
+		check(f.Change(ctx, func(tx *store.Tx) error {
+			return tx.AddToken(hash, store.Token{ID: hash, User: ann, Kind: store.LocalToken})
+		}))
+	}
+	if _, err := f.View(ctx).Token("old"); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("the earlier local token gives %v", err)
 	}
-	if user, kind, err := f.Token(ctx, "new"); user != ann || kind != store.LocalToken || err != nil {
-		t.Errorf("the token is %v's, %s, %v", user, kind, err)
+	if token, err := f.View(ctx).Token("new"); token.User != ann || token.Kind != store.LocalToken || err != nil {
+		t.Errorf("the token is %v, %v", token, err)
 	}
 	check(f.Set(ctx, store.PublicURL, "a"))
 	check(f.Set(ctx, store.PublicURL, "b"))

@@ -27,25 +27,42 @@ type Tx struct {
 	View
 	workspace string
 	cursor    int64
+	revokes   bool
 }
 
 // Update runs work in a transaction. Those of one workspace run one at a time on
 // either database, so what work has read stays true, and cursors grow in the order
 // of commits: a reader who has seen one can never miss a lower one.
 func (s *Store) Update(ctx context.Context, workspaceID string, work func(*Tx) error) error {
-	return s.transact(ctx, func(inner *sql.Tx) error {
-		// The transaction ends with ctx, so its statements need not each watch that.
-		tx := &Tx{View: View{context.WithoutCancel(ctx), s.dialect, inner}, workspace: workspaceID}
+	return s.Change(ctx, func(tx *Tx) error {
 		first, err := one(tx.View, scanValue[int64], `UPDATE workspaces SET last_cursor = last_cursor WHERE id = $1 RETURNING last_cursor`, workspaceID)
 		if err != nil {
 			return err
 		}
-		tx.cursor = first
+		tx.workspace, tx.cursor = workspaceID, first
 		if err := work(tx); err != nil || tx.cursor == first {
 			return err
 		}
 		return tx.exec(`UPDATE workspaces SET last_cursor = $2 WHERE id = $1`, workspaceID, tx.cursor)
 	})
+}
+
+// Change runs work in a transaction that is about no workspace, such as one on an account.
+func (s *Store) Change(ctx context.Context, work func(*Tx) error) error {
+	revoked := false
+	err := s.transact(ctx, func(inner *sql.Tx) error {
+		// The transaction ends with ctx, so its statements need not each watch that.
+		tx := &Tx{View: View{context.WithoutCancel(ctx), s.dialect, inner}}
+		if err := work(tx); err != nil || !tx.revokes {
+			return err
+		}
+		revoked = true
+		return tx.exec(putSetting, LastRevocation, NewID("r"))
+	})
+	if revoked { // A commit that reported an error may still have happened.
+		s.listeners.tell()
+	}
+	return err
 }
 
 // Cursor is the workspace's counter, as far as this transaction has moved it.
