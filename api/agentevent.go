@@ -1,5 +1,7 @@
 package api
 
+import "cmp"
+
 // Mode says how much an agent may do without asking.
 type Mode string
 
@@ -74,6 +76,15 @@ type AgentRequest struct {
 	Input     string      `json:"input,omitempty" doc:"The arguments of any other tool, or the terms on which the command runs, as JSON text."`
 	Plan      string      `json:"plan,omitempty" doc:"The plan, in Markdown."`
 	Questions []Question  `json:"questions,omitempty"`
+}
+
+// Subject is the part of a request that best tells it from others in a list. It is
+// not enough to decide by.
+func (r AgentRequest) Subject() string {
+	if len(r.Questions) > 0 {
+		return r.Questions[0].Text
+	}
+	return cmp.Or(r.Command, r.Plan, r.Title, r.Tool)
 }
 
 // Question is answered with some of its options, or with any other text.

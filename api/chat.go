@@ -49,6 +49,9 @@ type Conversation struct {
 	Kind     ConversationKind `json:"kind" enum:"direct,channel"`
 	Members  []Member         `json:"members" nullable:"false"`
 	Last     int64            `json:"last" doc:"The seq of its newest message."`
+	LastAt   time.Time        `json:"last_at,omitzero" required:"false" doc:"The time of its newest message. Absent in events, as are read and unread."`
+	Read     int64            `json:"read,omitempty" doc:"The seq up to which you have read it."`
+	Unread   int              `json:"unread,omitempty" doc:"How many later messages others wrote, counted up to 100."`
 	Archived bool             `json:"archived,omitempty" doc:"It can only be read, and its name is free."`
 	Left     bool             `json:"left,omitempty" doc:"In an event: the viewer is no longer a member, and hears no more of it."`
 }

@@ -23,9 +23,10 @@ type Inbox struct {
 	Cursor         int64           `json:"cursor" doc:"Follow events after it to miss no later change."`
 }
 
-// PushKey is what a browser needs to subscribe.
-type PushKey struct {
-	Key string `json:"key" doc:"The applicationServerKey, in unpadded base64url."`
+// PushState is what a browser needs to subscribe, and whether it has.
+type PushState struct {
+	Subscribed bool   `json:"subscribed" doc:"This login has a subscription."`
+	Key        string `json:"key" doc:"The applicationServerKey, in unpadded base64url."`
 }
 
 // PushSubscription is what a browser's PushSubscription.toJSON gives.

@@ -55,6 +55,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	if s.acme != nil {
 		serve(func() error { return s.acme.Start(ctx) })
 	}
+	serve(func() error { s.work.Run(ctx); return nil })
 	<-ctx.Done()
 	s.shutDown(web)
 	stopGuarding()

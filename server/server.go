@@ -28,6 +28,7 @@ import (
 	"github.com/agentteam/agentteam/server/hub"
 	"github.com/agentteam/agentteam/server/skills"
 	"github.com/agentteam/agentteam/server/store"
+	"github.com/agentteam/agentteam/server/work"
 )
 
 // Config says where and how a server listens. Listen and Logger are required.
@@ -71,6 +72,7 @@ type Server struct {
 	hub     *hub.Hub
 	chat    *chat.Service
 	api     *httpapi.API
+	work    *work.Service
 	// running is held for reading by each API request, and taken by the shutdown.
 	running sync.RWMutex
 }
@@ -125,8 +127,9 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	s.work = work.New(data.store, s.chat, config.Logger)
 	s.api = httpapi.New(httpapi.Config{
-		Auth: data.auth, Hub: s.hub, Chat: s.chat, Skills: library, Version: config.Version,
+		Auth: data.auth, Hub: s.hub, Chat: s.chat, Skills: library, Work: s.work, Version: config.Version,
 		Metrics: config.Metrics, Tracer: config.Tracer, Logger: config.Logger,
 	})
 	return nil

@@ -23,7 +23,8 @@ func agentCommands() []*cobra.Command {
 		haltCommand("restart", "Stop an agent and give it a fresh context", (*client.Client).RestartAgent, "Its next message starts with a fresh context."),
 		agentRemoveCommand())
 	return inGroup(groupAgents, agent, sendCommand(), watchCommand(),
-		approvalsCommand(), approveCommand(), denyCommand(), answerCommand(), rewindCommand(),
+		inboxCommand(), approvalsCommand(), approveCommand(), denyCommand(), answerCommand(), reviewCommand(), rewindCommand(),
+		taskCommand(), scheduleCommand(), markReadCommand(),
 		historyCommand(), withdrawCommand(), resendCommand(), attachmentCommand(), channelCommand(),
 		turnsCommand(), trajectoryCommand(), usageCommand(), skillCommand(), runtimesCommand())
 }

@@ -38,7 +38,11 @@ func (s *Service) Conversation(ctx context.Context, actor auth.Actor, ref string
 	if err := s.welcome(ctx, actor); err != nil {
 		return api.Conversation{}, err
 	}
-	conversation, err := conversationOf(s.store.View(ctx), actor, ref)
+	v := s.store.View(ctx)
+	conversation, err := conversationOf(v, actor, ref)
+	if err == nil {
+		err = v.AddReading(actor.ID, &conversation.Conversation)
+	}
 	return conversation.Conversation, err
 }
 
@@ -47,7 +51,11 @@ func (s *Service) Conversations(ctx context.Context, actor auth.Actor) (api.Conv
 	if err := s.welcome(ctx, actor); err != nil {
 		return api.Conversations{}, err
 	}
-	list, err := s.store.View(ctx).SharedConversations(actor.ID, actor.Person, actor.Workspace)
+	v := s.store.View(ctx)
+	list, err := v.SharedConversations(actor.ID, actor.Person, actor.Workspace)
+	for i := 0; err == nil && i < len(list); i++ {
+		err = v.AddReading(actor.ID, &list[i].Conversation)
+	}
 	return api.Conversations{Conversations: mapped(list, func(c store.Conversation) api.Conversation { return c.Conversation })}, err
 }
 
@@ -165,6 +173,9 @@ func admit(v store.View, actor auth.Actor, channel *store.Conversation, ref stri
 
 func (c *change) saveConversation(conversation store.Conversation) error {
 	if err := c.SaveConversation(conversation); err != nil {
+		return err
+	}
+	if err := c.SettleOrphans(); err != nil {
 		return err
 	}
 	return c.Publish(conversation.ID, store.Audience{Conversation: conversation.ID}, api.Event{Type: api.EventConversation, Conversation: &conversation.Conversation})

@@ -166,6 +166,9 @@ func (s *Service) regrant(ctx context.Context, actor auth.Actor, ref string, edi
 		if err := c.tellGuests(agent, append(after, gone...)); err != nil {
 			return err
 		}
+		if err := c.SettleOrphans(); err != nil {
+			return err
+		}
 		unwanted, err = c.OpenTurns(agent.ID)
 		unwanted = slices.DeleteFunc(unwanted, func(t store.Turn) bool { return !slices.ContainsFunc(gone, is(t.PersonID)) })
 		return err

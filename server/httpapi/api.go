@@ -22,6 +22,7 @@ import (
 	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/hub"
 	"github.com/agentteam/agentteam/server/skills"
+	"github.com/agentteam/agentteam/server/work"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -40,6 +41,7 @@ type Config struct {
 	Hub     *hub.Hub
 	Chat    *chat.Service
 	Skills  *skills.Service
+	Work    *work.Service
 	Version string
 	// Metrics is shown at /metrics, to administrators.
 	Metrics http.Handler
@@ -86,6 +88,11 @@ func New(config Config) *API {
 	s.addMessages()
 	s.addAttachments()
 	s.addEvents()
+	s.addTasks()
+	s.addReviewRequests()
+	s.addSchedules()
+	s.addInbox()
+	s.addActivity()
 	s.addReview()
 	s.addPoints()
 	s.addSharing()

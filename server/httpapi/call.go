@@ -44,6 +44,7 @@ func callMachine[In, Out any](ctx context.Context, s *service, machine store.Mac
 	reply, err := elastic.Call(remote.WithOrigin(ctx, e.origin, remote.CauseWebAPI), s.Hub.Invoker, machine.ID, endpoint, in, options)
 	if reply.Route.Link != "" {
 		e.answer.Header()["Server-Timing"] = []string{serverTiming(reply.Route)}
+		s.Hub.Latencies.Record(machine.ID, endpoint.Scope().ID, reply.Route, e.arrived)
 	}
 	allowWrite(e.answer, time.Now())
 	return reply, err

@@ -50,6 +50,8 @@ type Hub struct {
 	Links *quictransport.Server
 	// Invoker calls endpoints on machines. Who may call is decided before it.
 	Invoker *elastic.Invoker
+	// Latencies are those of the requests that were recorded there.
+	Latencies Latencies
 
 	config   Config
 	sessions *session.Server
@@ -102,7 +104,7 @@ func (h *Hub) Describe(machine store.Machine) api.Machine {
 	described := api.Machine{ID: machine.ID, Name: machine.Name}
 	if link := h.sessions.Link(machine.ID); link != nil {
 		described.Online, described.Version, described.Carrier = true, link.Version(), string(link.Carrier())
-		described.RoundTrip = float64(link.RTT().Microseconds()) / 1000
+		described.RoundTrip = milliseconds(link.RTT())
 	}
 	links := h.Invoker.Links(machine.ID)
 	described.WarmLinks, described.DemandLinks = links.Warm, links.Demand

@@ -1,0 +1,10 @@
+-- +goose Up
+CREATE TABLE read_marks (
+    conversation_id TEXT NOT NULL REFERENCES conversations (id),
+    user_id         TEXT NOT NULL REFERENCES users (id),
+    seq             BIGINT NOT NULL,
+    PRIMARY KEY (conversation_id, user_id)
+);
+
+-- The notices of turns that failed.
+CREATE INDEX messages_failures ON messages (conversation_id, seq) WHERE author_kind = 'server' AND turn_id <> '';
