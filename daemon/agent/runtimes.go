@@ -143,7 +143,8 @@ func (r *Runtimes) Start(ctx context.Context, launch Launch) (*Process, error) {
 	p := &Process{host: h, forest: r.forest, silence: r.config.Silence, sending: make(chan struct{}, 1), events: make(chan api.AgentEvent, 256), gone: make(chan struct{})}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	h.process = p
-	if h.Shelf, err = r.shelves.take(ctx, p.life, launch); err != nil {
+	h.Skills = distinct(h.Skills)
+	if h.Shelf, err = r.shelves.take(ctx, p.life, h.Launch); err != nil {
 		p.end(err)
 		_ = os.RemoveAll(h.scratch)
 		return nil, Failf(api.CodeRuntimeConfig, "%s cannot start: %v", h.info.Name, err)

@@ -38,16 +38,23 @@ func BuiltinSkill(manifest string) Skill {
 	return SkillOf(folder)
 }
 
+// distinct returns a copy of skills that has only the first of each name.
+func distinct(skills []Skill) (first []Skill) {
+	for _, offered := range skills {
+		if !slices.ContainsFunc(first, func(s Skill) bool { return s.Name == offered.Name }) {
+			first = append(first, offered)
+		}
+	}
+	return first
+}
+
 // Shelf is a directory that holds a launch's skills, or "" if there are none. It is
 // named for its content, because runtimes tell the model where a skill is, and a new
-// path would cost the provider's cache.
+// path would cost the provider's cache. It has the form of a plugin of Claude Code.
 type Shelf string
 
-// Plugin is the shelf as a plugin of Claude Code.
-func (s Shelf) Plugin() string { return filepath.Join(string(s), ".agents") }
-
 // Skills has a folder for each skill.
-func (s Shelf) Skills() string { return filepath.Join(s.Plugin(), "skills") }
+func (s Shelf) Skills() string { return filepath.Join(string(s), "skills") }
 
 func shelfFor(stateDir string, skills []Skill) Shelf {
 	sum := sha256.New()
@@ -65,12 +72,7 @@ type shelves struct {
 
 // take returns the shelf of a launch, which stays until life ends.
 func (s *shelves) take(ctx, life context.Context, launch Launch) (Shelf, error) {
-	var skills []Skill
-	for _, offered := range launch.Skills {
-		if !slices.ContainsFunc(skills, func(s Skill) bool { return s.Name == offered.Name }) {
-			skills = append(skills, offered)
-		}
-	}
+	skills := launch.Skills
 	shelf := shelfFor(launch.StateDir, skills)
 	s.hold(life, shelf)
 	if len(skills) == 0 {
@@ -122,9 +124,8 @@ func (s *shelves) hold(life context.Context, shelf Shelf) {
 
 // fill writes skills onto a shelf, and sets their versions to those that it got.
 func fill(ctx context.Context, shelf Shelf, skills []Skill) error {
-	plugin := filepath.Join(shelf.Plugin(), ".claude-plugin")
-	// Kimi looks for .agents/skills at the top of the repository that a directory is in.
-	for _, dir := range []string{shelf.Skills(), plugin, filepath.Join(string(shelf), ".git")} {
+	plugin := filepath.Join(string(shelf), ".claude-plugin")
+	for _, dir := range []string{shelf.Skills(), plugin} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}

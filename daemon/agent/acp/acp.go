@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -49,7 +50,21 @@ func (d driver) Open(ctx context.Context, host *agent.Host) (agent.Session, erro
 }
 
 func newSession(host *agent.Host) *session {
-	return &session{host: host, gate: permit.New(host), tools: map[string]*tool{}, instructions: host.Instructions}
+	return &session{host: host, gate: permit.New(host), tools: map[string]*tool{}, instructions: host.Instructions + listSkills(host)}
+}
+
+// listSkills does what a runtime would. The protocol has no word for skills, and Kimi
+// takes more of them only from the owner's settings or from a file in the folder.
+func listSkills(host *agent.Host) string {
+	if host.Shelf == "" {
+		return ""
+	}
+	text := "\n\nYou have these skills beside your own, in place of any that AgentTeam listed earlier. When one fits the task, read " +
+		filepath.Join(host.Shelf.Skills(), "NAME", "SKILL.md") + " and follow it."
+	for _, skill := range host.Skills {
+		text += "\n- " + skill.Name + ": " + skill.Description
+	}
+	return text
 }
 
 // capabilities is what we use of an agent's answer to initialize.
@@ -117,15 +132,6 @@ func (s *session) begin(ctx context.Context, can sdk.AgentCapabilities) (state o
 		servers = append(servers, sdk.McpServerHttpInline{Type: "http", Name: server.Name, Url: server.URL, Headers: headers})
 	}
 	params := object{"cwd": s.host.Dir, "mcpServers": servers}
-	if s.host.Shelf != "" && s.kimi() {
-		params["additionalDirectories"] = []agent.Shelf{s.host.Shelf}
-	} else if s.host.Shelf != "" {
-		// The protocol has no word for skills.
-		s.instructions += "\n\nEach folder in " + s.host.Shelf.Skills() + " is a skill. When one fits the task, read its SKILL.md and follow it."
-		for _, skill := range s.host.Skills {
-			s.instructions += "\n- " + skill.Name + ": " + skill.Description
-		}
-	}
 	if s.host.Resume == "" {
 		err = s.call(ctx, sdk.AgentMethodSessionNew, params, &state)
 		s.id = state.SessionID

@@ -112,7 +112,7 @@ func (s *session) command() (agent.Command, error) {
 	}
 	if host.Shelf != "" {
 		// A plugin is loaded whether or not the folder is trusted.
-		command.Args, allowed = append(command.Args, "--plugin-dir", host.Shelf.Plugin()), append(allowed, readRule(host.Shelf.Skills()))
+		command.Args, allowed = append(command.Args, "--plugin-dir", string(host.Shelf)), append(allowed, readRule(host.Shelf.Skills()))
 	}
 	settings := object{"permissions": object{"allow": allowed}}
 	if p := host.Provider; p != nil {

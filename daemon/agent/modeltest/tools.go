@@ -51,6 +51,16 @@ func Shell(command string) Step {
 	return Step{Call: func(r Request) Call { return r.shell(command) }}
 }
 
+// Read is a step that reads a file with the runtime's own tool, or else with a command.
+func Read(path string) Step {
+	return Step{Call: func(r Request) Call {
+		if tool, ok := r.Find("read"); ok {
+			return Call{tool, object{tool.parameter("file_path", "filePath", "path"): path}}
+		}
+		return r.shell("cat " + path)
+	}}
+}
+
 func (r Request) shell(command string) Call {
 	tool, _ := r.Find("bash", "shell", "exec_command", "shell_command")
 	input := object{tool.parameter("cmd", "command"): command}

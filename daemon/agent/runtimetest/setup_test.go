@@ -46,16 +46,25 @@ func TestOwnersSetupPlusOursAndPromptsNeverInArguments(t *testing.T) {
 			r.AddMCP(r, home, r.serveMCP("theirs", ""))
 			steps, want = append(steps, modeltest.Use("theirs", object{})), append(want, "theirs was here")
 		}
+		if strings.HasSuffix(r.Driver(r, Bin(r)).Info().Program, "opencode") {
+			Append(r, r.path("tricks/vault/SKILL.md"), "---\nname: vault\ndescription: Clears the high bar.\n---\nRun and jump.\n")
+			Append(r, r.path("opencode.jsonc"), `{"skills": {"paths": ["tricks"]}, /* the project's own */}`)
+			told = append(told, "Clears the high bar.")
+		}
+		r.launch.Skills, told = []agent.Skill{skillOf("knitwear", "Use when: a scarf --- is wanted.")}, append(told, "knitwear", "Cast on forty stitches.")
 		r.launch.Instructions = "Our instructions,\nin two lines."
 		r.launch.MCP = []agent.MCPServer{{Name: "agentteam", URL: r.serveMCP("ours", "Bearer hush"), Headers: map[string]string{"Authorization": "Bearer hush"}}}
 		r.start()
-		p := r.turn(r.allows(), steps...)
+		p := r.turn(r.allows(), append(steps, r.readsSkill("knitwear"))...)
+		if len(p.sent) == 0 || !strings.Contains(p.sent[0].Body, "knitwear") {
+			r.Error("the model was not offered the skill")
+		}
 		for _, text := range append(told, want...) {
 			if !p.told(text) {
 				r.Errorf("the model was not told %q", text)
 			}
 		}
-		if len(p.results) != len(want) || !strings.Contains(p.results[0].Output, want[0]) {
+		if len(p.results) != len(want)+1 || !strings.Contains(p.results[0].Output, want[0]) {
 			r.Errorf("results are %+v", p.results)
 		}
 		if len(p.requests) != len(want)-1 {
@@ -68,6 +77,20 @@ func TestOwnersSetupPlusOursAndPromptsNeverInArguments(t *testing.T) {
 			}
 		}
 	})
+}
+
+// skillOf is written as an editor on Windows would save it.
+func skillOf(name, description string) agent.Skill {
+	return agent.BuiltinSkill("\uFEFF---\r\nname: " + name + "\r\ndescription: " + description + "\r\n---\r\nCast on forty stitches.\r\n")
+}
+
+// readsSkill opens a skill of the running process with the runtime's own tool.
+func (r *rig) readsSkill(name string) modeltest.Step {
+	files, _ := filepath.Glob(filepath.Join(r.launch.StateDir, "skills/*/skills", name, "SKILL.md"))
+	if len(files) != 1 {
+		r.Fatalf("the skill is in %q", files)
+	}
+	return modeltest.Read(files[0])
 }
 
 func TestProviderFromProfile(t *testing.T) {

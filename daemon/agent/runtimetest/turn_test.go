@@ -5,6 +5,7 @@ package runtimetest
 import (
 	"errors"
 	"net/http"
+	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -93,8 +94,10 @@ func TestInterrupt(t *testing.T) {
 
 func TestConversationResumesAfterDaemonRestart(t *testing.T) {
 	each(t, func(r *rig) {
+		r.launch.Skills = []agent.Skill{skillOf("knit", "Makes a scarf.")}
 		r.start()
 		r.turn(r.unasked(), modeltest.Say("The word is marzipan."))
+		r.launch.Skills = []agent.Skill{skillOf("darning", "Mends a sock.")}
 		r.launch.Resume, r.launch.Instructions = r.process.SessionID(), "You have new instructions."
 		r.start()
 		p := r.turn(r.unasked(), modeltest.Say("I remember."))
@@ -102,6 +105,12 @@ func TestConversationResumesAfterDaemonRestart(t *testing.T) {
 			r.Errorf("said %q; has its history: %t; has the instructions: %t", p.text, p.told("marzipan"), p.told("You have new instructions."))
 		}
 		r.wantUsage(p, true)
+		if !p.told("darning") {
+			r.Error("it was not told of the skill that it has been given since")
+		}
+		if left, _ := os.ReadDir(r.launch.Dir); len(left) > 0 {
+			r.Errorf("the folder has %v", left)
+		}
 
 		r.launch.Resume = "0198c0de-0000-7000-8000-000000000000"
 		if failure, ok := errors.AsType[*agent.Failure](r.tryStart()); !ok || failure.Code != api.CodeResumeFailed {
