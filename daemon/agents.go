@@ -13,6 +13,8 @@ import (
 	"github.com/agentteam/agentteam/daemon/channel"
 	"github.com/agentteam/agentteam/daemon/dispatcher"
 	"github.com/agentteam/agentteam/daemon/folder"
+	"github.com/agentteam/agentteam/daemon/journal"
+	"github.com/agentteam/agentteam/daemon/localapi"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/recovery"
 	"github.com/agentteam/agentteam/daemon/tools"
@@ -27,6 +29,7 @@ func drivers() []agent.Driver {
 type agents struct {
 	points     *recovery.Keeper
 	profile    *profile.Manager
+	runtimes   *agent.Runtimes
 	bridge     *tools.Bridge
 	dispatcher *dispatcher.Dispatcher
 }
@@ -34,18 +37,26 @@ type agents struct {
 func (a *agents) open(config Config) (err error) {
 	settings := func() agent.Settings { return a.profile.Current().Settings }
 	a.bridge = tools.NewBridge(tools.Config{Exposed: func(string) bool { return true }, Version: config.Version, Logger: config.Logger})
+	a.runtimes = agent.NewRuntimes(agent.Config{Home: config.Home, Drivers: drivers(), ACP: acp.New, Settings: settings, Log: config.Logger})
 	a.dispatcher, err = dispatcher.Open(dispatcher.Config{
 		Home: config.Home, Settings: settings, Points: dispatcher.PointsIn(a.points), Processes: int(a.profile.Current().MaxProcesses), Logger: config.Logger,
 		Bridge: a.bridge, Tools: a.tools,
 		SkillDirs:       func() []string { return a.profile.Current().SkillDirs() },
 		TrajectoryLimit: func() int64 { return int64(a.profile.Current().TrajectoryMiB()) << 20 },
-		Runtimes:        agent.NewRuntimes(agent.Config{Home: config.Home, Drivers: drivers(), ACP: acp.New, Settings: settings, Log: config.Logger}),
+		Runtimes:        a.runtimes,
 	})
 	return err
 }
 
 // tools are those that an agent has been given.
 func (a *agents) tools(_ string, _ command.Agent) []tools.Tool { return tools.Standard() }
+
+// machine is what the desktop app is told of this computer.
+func (a *agents) machine() *localapi.Machine {
+	return &localapi.Machine{Profile: a.profile, Detect: a.runtimes.Detect, Book: func(server profile.Server) *journal.Book {
+		return a.dispatcher.Book(channel.LastingName(server))
+	}}
+}
 
 func (a *agents) team(server string, outlet *channel.Outlet, folders *folder.Set, logger *slog.Logger) (channel.Agents, channel.Outbox) {
 	team := a.dispatcher.Team(server, outlet, folders, logger)

@@ -111,7 +111,7 @@ func (d *Daemon) start(config Config, lock *control.Lock) (err error) {
 	served := control.Config{Daemon: d, Profile: d.profile, Sessions: &d.sessions}
 	desktop := gateway.New(gateway.Config{
 		Home: d.home, Keys: cmp.Or(config.Keys, userauth.SystemKeyStore(d.home)), Sessions: &d.sessions, Profile: d.profile, Links: d.channels,
-		Version: config.Version, Logger: config.Logger,
+		Routes: []gateway.Routes{d.agents.machine().Routes}, Version: config.Version, Logger: config.Logger,
 	})
 	d.onClose(desktop.Close)
 	served.Gateway = desktop

@@ -29,8 +29,8 @@ func identityOf(s profile.Server) identity {
 	return identity{s.Name, s.URL, s.CAFile, s.Key, s.Machine, s.WorkspaceID, s.Pin}
 }
 
-// lastingName stays when a server moves, is renamed, or gives the machine a new key.
-func lastingName(s profile.Server) string { return s.Pin.String() + " " + s.Machine + s.WorkspaceID }
+// LastingName stays when a server moves, is renamed, or gives the machine a new key.
+func LastingName(s profile.Server) string { return s.Pin.String() + " " + s.Machine + s.WorkspaceID }
 
 type channel struct {
 	identity identity
@@ -56,7 +56,7 @@ func newChannel(config Config, server profile.Server) (*channel, error) {
 	logger := config.Logger.With("server", server.Name)
 	executor := remote.NewExecutor(remote.ExecutorConfig{Logger: logger, Tracer: config.Tracer})
 	c := &channel{identity: identityOf(server)}
-	c.agents, c.courier.outbox = config.Agents(lastingName(server), &c.outlet, &c.folders, logger)
+	c.agents, c.courier.outbox = config.Agents(LastingName(server), &c.outlet, &c.folders, logger)
 	c.agents.Register(executor)
 	c.folders.Register(executor)
 	scan.Register(executor, &c.folders, c.agents.Users)

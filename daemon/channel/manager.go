@@ -64,7 +64,7 @@ func (m *Manager) Serve(servers []profile.Server, commit func() error) error {
 	}
 	next := make([]*channel, len(servers))
 	for i, server := range servers {
-		if slices.ContainsFunc(servers[:i], func(s profile.Server) bool { return lastingName(s) == lastingName(server) }) {
+		if slices.ContainsFunc(servers[:i], func(s profile.Server) bool { return LastingName(s) == LastingName(server) }) {
 			return fmt.Errorf("server %s has the pin and the machine of another in the profile: remove one of the two", server.Name)
 		}
 		if at := slices.IndexFunc(m.channels, func(c *channel) bool { return c.identity == identityOf(server) }); at >= 0 {

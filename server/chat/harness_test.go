@@ -20,6 +20,7 @@ import (
 	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/httpapi"
 	"github.com/agentteam/agentteam/server/hub"
+	"github.com/agentteam/agentteam/server/skills"
 	"github.com/agentteam/agentteam/server/store"
 	"github.com/agentteam/agentteam/server/store/storetest"
 )
@@ -76,7 +77,7 @@ func (r *rig) serve() {
 	service := must(chat.New(r.ctx, chat.Config{Store: r.store, Blobs: r.dir, Logger: silent}))
 	identity := must(quictransport.LoadIdentity(filepath.Join(r.dir, "identity.pem")))
 	machines := must(hub.New(r.ctx, hub.Config{Store: r.store, Auth: r.auth, Identity: identity, Node: "main", Listener: service, Logger: silent}))
-	routes := httpapi.New(httpapi.Config{Auth: r.auth, Hub: machines, Chat: service, Logger: slog.New(slog.NewTextHandler(r.t.Output(), nil))})
+	routes := httpapi.New(httpapi.Config{Auth: r.auth, Hub: machines, Chat: service, Skills: must(skills.New(r.store, service, r.dir, silent)), Logger: slog.New(slog.NewTextHandler(r.t.Output(), nil))})
 	r.serving.Store(new(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if strings.HasPrefix(req.URL.Path, quictransport.PathPrefix) {
 			machines.Links.ServeHTTP(w, req)

@@ -13,17 +13,22 @@ import (
 )
 
 // assigned finds one of the actor's agents, or the agent that the actor is, with its skills.
-func assigned(v store.View, actor auth.Actor, ref string) (store.Agent, []api.AgentSkill, error) {
-	agent, err := v.AgentOf(actor.Person, actor.Workspace, strings.TrimPrefix(ref, "@"))
+func assigned(v store.View, actor auth.Actor, ref string) (agent store.Agent, has []api.AgentSkill, err error) {
+	switch ref = strings.TrimPrefix(ref, "@"); {
+	case actor.Kind == api.MemberPerson:
+		agent, err = v.AgentOf(actor.ID, actor.Workspace, ref)
+	case ref == actor.ID || strings.EqualFold(ref, actor.Name):
+		agent, err = v.Agent(actor.ID)
+	default:
+		err = auth.ErrAgent
+	}
 	switch {
-	case actor.Kind != api.MemberPerson && agent.ID != actor.ID && (err == nil || errors.Is(err, store.ErrNotFound)):
-		return agent, nil, auth.ErrAgent
 	case errors.Is(err, store.ErrNotFound):
 		return agent, nil, remote.Errorf(api.CodeNotFound, `You have no agent %.80q. Only its owner sees and sets an agent's skills.`, ref)
 	case err != nil:
 		return agent, nil, err
 	}
-	has, err := v.SkillsOf(agent.ID)
+	has, err = v.SkillsOf(agent.ID)
 	return agent, has, err
 }
 

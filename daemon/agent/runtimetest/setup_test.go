@@ -67,7 +67,8 @@ func TestOwnersSetupPlusOursAndPromptsNeverInArguments(t *testing.T) {
 		if len(p.results) != len(want)+1 || !strings.Contains(p.results[0].Output, want[0]) {
 			r.Errorf("results are %+v", p.results)
 		}
-		if len(p.requests) != len(want)-1 {
+		// Codex reads with a command, and asks about each of those.
+		if asked := slices.DeleteFunc(p.requests, func(q api.AgentRequest) bool { return strings.Contains(q.Command, "cat ") }); len(asked) != len(want)-1 {
 			r.Errorf("only the owner's server needs permission, but the requests are %+v", p.requests)
 		}
 		lines := r.commandLines()
