@@ -39,6 +39,11 @@ type RestoreRequest struct {
 	AcceptMovedHead bool     `json:"accept_moved_head,omitempty"`
 }
 
+// DiscardRequest names the files that are to be as a review's base has them.
+type DiscardRequest struct {
+	Hrefs []string `json:"hrefs" nullable:"false" minItems:"1" maxItems:"100" doc:"Percent-encoded. Give both paths of a rename."`
+}
+
 // Restored says what a restore did, or would do.
 type Restored struct {
 	Point     string        `json:"point"`

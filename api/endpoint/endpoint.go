@@ -24,6 +24,7 @@ func Registry() *remote.Registry {
 		ReviewSummary.Descriptor,
 		ReviewFiles.Descriptor,
 		ReviewDiff.Descriptor,
+		ReviewDiscard.Descriptor,
 		ListPoints.Descriptor,
 		SavePoint.Descriptor,
 		PreviewRestore.Descriptor,

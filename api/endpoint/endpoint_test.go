@@ -39,6 +39,7 @@ func TestDescriptorMetadataAndWarmProfileMembershipArePinnedTogether(t *testing.
 		"runtime_access.list_recovery_points@1":   {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
 		"runtime_access.preview_restore@1":        {remote.SessionPreferred, remote.ReadOnly, true, false, ""},
 		"runtime_access.create_recovery_point@1":  {remote.ElasticDemand, remote.NonIdempotent, false, false, ""},
+		"review.discard@1":                        {remote.ElasticDemand, remote.DemandOnly, false, false, ""},
 		"runtime_access.restore_recovery_point@1": {remote.ElasticDemand, remote.DemandOnly, false, false, ""},
 
 		"output_target.validate@1":     {remote.ElasticPreferred, remote.ReadOnly, true, false, remote.DefaultProfile},

@@ -36,6 +36,7 @@ var GuestAccess = map[string]api.Access{
 	TrashList.ID:               api.AccessWrite,
 	TrashRestore.ID:            api.AccessWrite,
 	SavePoint.ID:               api.AccessWrite,
+	ReviewDiscard.ID:           api.AccessWrite,
 	PreviewRestore.ID:          api.AccessWrite,
 	Restore.ID:                 api.AccessWrite,
 }

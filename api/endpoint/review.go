@@ -27,6 +27,16 @@ var ReviewDiff = remote.Endpoint[ReviewInput, struct{}]{Descriptor: remote.Descr
 	Warm: warmRead("A person waits for each diff that they open, and comparing changes nothing."),
 }}
 
+// ReviewDiscard puts files back as a review's base has them, in the way of a [Restore].
+var ReviewDiscard = remote.Endpoint[DiscardInput, RestoreOutput]{Descriptor: change("review.discard", 0)}
+
+// DiscardInput names the files whose changes are to go.
+type DiscardInput struct {
+	Folder string
+	Sides  Sides
+	Paths  []string
+}
+
 // The codes of a review.
 const (
 	// CodeUnknownRef is a base that names no commit, or shares none with HEAD.

@@ -61,6 +61,6 @@ type TrashItem struct {
 	// Trashed and Expires are in milliseconds of Unix time.
 	Trashed int64 `cbor:"6,keyasint"`
 	Expires int64 `cbor:"7,keyasint"`
-// ByGuest marks what another than the machine's owner took out.
-ByGuest bool `cbor:"8,keyasint,omitempty"`
+	// ByGuest marks what another than the machine's owner took out.
+	ByGuest bool `cbor:"8,keyasint,omitempty"`
 }

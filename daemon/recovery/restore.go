@@ -16,11 +16,14 @@ var errHeadMoved = remote.Errorf(endpoint.CodeHeadMoved,
 
 // request is a restore whose points and paths have been checked.
 type request struct {
-	point         *Point
+	// what labels the points around it.
+	what, point   string
 	target, later manifest
-	paths         []string
-	force         bool
-	headMoved     bool
+	// committed, if set, makes the target: the present with these files.
+	committed map[string]entry
+	paths     []string
+	force     bool
+	headMoved bool
 }
 
 func (s *Store) check(ctx context.Context, in endpoint.RestoreInput) (*request, error) {
@@ -38,26 +41,33 @@ func (s *Store) check(ctx context.Context, in endpoint.RestoreInput) (*request, 
 		*into, err = s.manifest(ctx, point.revision)
 		return point, err
 	}
-	if r.point, err = load(in.Point, &r.target); err != nil {
+	point, err := load(in.Point, &r.target)
+	if err != nil {
 		return nil, err
 	}
+	r.what, r.point = "restoring "+point.ID, point.ID
 	if in.Until != "" {
 		until, err := load(in.Until, &r.later)
 		if err != nil {
 			return nil, err
 		}
-		if until.created.Before(r.point.created) {
-			return nil, remote.Errorf(remote.CodeBadRequest, "The point %s is older than %s. Restore the older one, until the later one.", until.ID, r.point.ID)
+		if until.created.Before(point.created) {
+			return nil, remote.Errorf(remote.CodeBadRequest, "The point %s is older than %s. Restore the older one, until the later one.", until.ID, point.ID)
 		}
 	}
-	for _, chosen := range in.Paths {
+	r.paths, err = cleanPaths(in.Paths)
+	return r, err
+}
+
+func cleanPaths(paths []string) (clean []string, err error) {
+	for _, chosen := range paths {
 		names, err := folder.SplitPath(chosen)
 		if err != nil {
 			return nil, err
 		}
-		r.paths = append(r.paths, strings.Join(names, "/"))
+		clean = append(clean, strings.Join(names, "/"))
 	}
-	return r, nil
+	return clean, nil
 }
 
 // plan compares the request with the snapshot at revision.
@@ -65,6 +75,11 @@ func (s *Store) plan(ctx context.Context, r *request, revision string) (*plan, e
 	present, err := s.manifest(ctx, revision)
 	if err != nil {
 		return nil, err
+	}
+	if r.committed != nil {
+		if r.target, err = present.with(r.committed); err != nil {
+			return nil, err
+		}
 	}
 	later := r.later
 	if later.entries == nil {
@@ -85,7 +100,17 @@ func (s *Store) plan(ctx context.Context, r *request, revision string) (*plan, e
 
 // Restore puts files back, all or none; with preview it only says what it would
 // do. Unless it is a preview, the caller holds [folder.Folder.LockToChange].
-func (s *Store) Restore(ctx context.Context, in endpoint.RestoreInput, preview bool) (out endpoint.RestoreOutput, err error) {
+func (s *Store) Restore(ctx context.Context, in endpoint.RestoreInput, preview bool) (endpoint.RestoreOutput, error) {
+	return s.restore(ctx, preview, func() (*request, error) {
+		r, err := s.check(ctx, in)
+		if err == nil && r.headMoved && !preview && !in.AcceptMovedHead {
+			return nil, errHeadMoved
+		}
+		return r, err
+	})
+}
+
+func (s *Store) restore(ctx context.Context, preview bool, check func() (*request, error)) (out endpoint.RestoreOutput, err error) {
 	if err := s.Folder.CheckVacant(); err != nil && !preview {
 		return out, err
 	}
@@ -100,12 +125,9 @@ func (s *Store) Restore(ctx context.Context, in endpoint.RestoreInput, preview b
 			return out, errUnsettled
 		}
 	}
-	r, err := s.check(ctx, in)
+	r, err := check()
 	if err != nil {
 		return out, err
-	}
-	if r.headMoved && !preview && !in.AcceptMovedHead {
-		return out, errHeadMoved
 	}
 	shot, err := s.snapshot(ctx, nil)
 	if err != nil {
@@ -116,11 +138,11 @@ func (s *Store) Restore(ctx context.Context, in endpoint.RestoreInput, preview b
 		return out, err
 	}
 	out = p.report()
-	out.Point, out.HeadMoved = r.point.ID, r.headMoved
+	out.Point, out.HeadMoved = r.point, r.headMoved
 	if preview || len(p.changes) == 0 {
 		return out, nil
 	}
-	before, err := s.save(ctx, "before restoring "+r.point.ID)
+	before, err := s.save(ctx, "before "+r.what)
 	if err != nil {
 		return out, err
 	}
@@ -129,7 +151,7 @@ func (s *Store) Restore(ctx context.Context, in endpoint.RestoreInput, preview b
 	}
 	// The folder has changed, so nothing from here on may fail the request.
 	out.Before = before.ID
-	if after, err := s.save(context.WithoutCancel(ctx), "after restoring "+r.point.ID); err == nil {
+	if after, err := s.save(context.WithoutCancel(ctx), "after "+r.what); err == nil {
 		out.After = after.ID
 	}
 	s.prune(ctx, time.Now())

@@ -65,6 +65,7 @@ func Register(executor *remote.Executor, folders *folder.Set, keeper *recovery.K
 		a.Body, err = r.Diff(ctx)
 		return err
 	})
+	registerDiscard(executor, folders, keeper)
 }
 
 // comparing bounds the git processes on a desktop: each holds a whole index.

@@ -50,19 +50,30 @@ func (s *service) restorePoint(ctx context.Context, in *restorePointParams) (api
 	if in.Body.Hrefs != nil && len(in.Body.Hrefs) == 0 {
 		return api.Restored{}, remote.Errorf(remote.CodeBadRequest, "hrefs is empty. Name the paths, or leave it out to restore the whole folder.")
 	}
-	for _, href := range in.Body.Hrefs {
-		path, err := url.PathUnescape(href)
-		if err != nil {
-			return api.Restored{}, remote.Errorf(endpoint.CodeInvalidPath, `%.200q is not percent-encoded. Write a "%%" as "%%25".`, href)
-		}
-		input.Paths = append(input.Paths, path)
+	var err error
+	if input.Paths, err = pathsOf(in.Body.Hrefs); err != nil {
+		return api.Restored{}, err
 	}
 	operation := endpoint.Restore
 	if in.Body.Preview {
 		operation = endpoint.PreviewRestore
 	}
 	reply, err := call(ctx, s, in.MachineParams, operation, input, elastic.Options{})
-	out := reply.Output
+	return restoredOf(reply.Output), err
+}
+
+func pathsOf(hrefs []string) (paths []string, err error) {
+	for _, href := range hrefs {
+		path, err := url.PathUnescape(href)
+		if err != nil {
+			return nil, remote.Errorf(endpoint.CodeInvalidPath, `%.200q is not percent-encoded. Write a "%%" as "%%25".`, href)
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}
+
+func restoredOf(out endpoint.RestoreOutput) api.Restored {
 	restored := api.Restored{
 		Point: out.Point, Changed: out.Changed, Kept: out.Kept, Steps: make([]api.RestoreStep, len(out.Steps)),
 		HeadMoved: out.HeadMoved, Before: out.Before, After: out.After,
@@ -70,5 +81,5 @@ func (s *service) restorePoint(ctx context.Context, in *restorePointParams) (api
 	for i, step := range out.Steps {
 		restored.Steps[i] = api.RestoreStep{Path: step.Path, Href: api.Href(step.Path), Action: string(step.Action)}
 	}
-	return restored, err
+	return restored
 }

@@ -15,18 +15,27 @@ import (
 	"github.com/agentteam/agentteam/session/remote"
 )
 
-// ReviewParams say what a review compares.
-type ReviewParams struct {
+// SidesParams say what a review compares.
+type SidesParams struct {
 	FolderParams
 	Base      string `query:"base" doc:"A branch, tag or commit to compare with, in place of HEAD."`
 	MergeBase string `query:"merge_base" doc:"Compare with where HEAD left this ref."`
 	Point     string `query:"point" doc:"Compare with this recovery point."`
 	To        string `query:"to" doc:"A recovery point to take for the new side, in place of the files as they are."`
-	Path      string `query:"path" doc:"Only this file or directory: its href."`
+}
+
+func (p *SidesParams) sides() endpoint.Sides {
+	return endpoint.Sides{Ref: p.Base, MergeBase: p.MergeBase, Point: p.Point, To: p.To}
+}
+
+// ReviewParams may narrow it to a path.
+type ReviewParams struct {
+	SidesParams
+	Path string `query:"path" doc:"Only this file or directory: its href."`
 }
 
 func (p *ReviewParams) input() endpoint.ReviewInput {
-	return endpoint.ReviewInput{Folder: p.Folder, Path: p.Path, Sides: endpoint.Sides{Ref: p.Base, MergeBase: p.MergeBase, Point: p.Point, To: p.To}}
+	return endpoint.ReviewInput{Folder: p.Folder, Path: p.Path, Sides: p.sides()}
 }
 
 type reviewPageParams struct {
@@ -42,6 +51,21 @@ func (s *service) addReview() {
 		OperationID: "get-diff", Method: http.MethodGet, Path: folderPath + "/review/diff", Summary: "Get the changes as a patch",
 		Responses: map[string]*huma.Response{"200": {Description: "The patch. If it cannot be sent whole, the answer is broken off.", Content: binary(api.DiffType)}},
 	}, s.reviewDiff)
+	route(s, huma.Operation{OperationID: "discard-changes", Method: http.MethodPost, Path: folderPath + "/review/discard", Summary: "Put files back as the base has them"}, s.discard)
+}
+
+type discardParams struct {
+	SidesParams
+	Body api.DiscardRequest
+}
+
+func (s *service) discard(ctx context.Context, in *discardParams) (api.Restored, error) {
+	paths, err := pathsOf(in.Body.Hrefs)
+	if err != nil {
+		return api.Restored{}, err
+	}
+	reply, err := call(ctx, s, in.MachineParams, endpoint.ReviewDiscard, endpoint.DiscardInput{Folder: in.Folder, Sides: in.sides(), Paths: paths}, elastic.Options{})
+	return restoredOf(reply.Output), err
 }
 
 func (s *service) reviewSummary(ctx context.Context, in *ReviewParams) (endpoint.Summary, error) {
