@@ -103,6 +103,10 @@ var scenarios = []*scenario{
 		networks: onHome, carriers: bothKinds, cold: true, busy: alone, plan: planAgent, measure: measureAgent,
 	},
 	{
+		name: "gateway", title: "The desktop app's gateway beside a direct connection",
+		networks: onLoopback, files: []file{randomFile}, carriers: bothKinds, busy: alone, plan: planGateway, measure: measureGateway,
+	},
+	{
 		name: "memory", title: "Memory",
 		networks: onLoopback, files: []file{randomFile, hugeFile}, cold: true, busy: alone, plan: planMemory, measure: measureMemory,
 	},

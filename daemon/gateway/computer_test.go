@@ -1,0 +1,117 @@
+package gateway_test
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/daemon/enrol"
+	"github.com/agentteam/agentteam/daemon/gateway"
+)
+
+const placeRoute = "/api/v1/enrolments/current"
+
+func TestTheFirstMachineIsMadeOnceAndIsOnlineAtOnce(t *testing.T) {
+	t.Parallel()
+	s, d := newSite(t), newDesk(t)
+	w := d.open()
+	activation := gateway.Activation{Choice: gateway.Choice{ID: w.signIn(s).Targets[0].ID}}
+	var windows sync.WaitGroup
+	for _, w := range []*window{w, d.open(), d.open()} {
+		w.do(http.MethodDelete, activeRoute, nil)
+		windows.Go(func() { w.post(onboardingRoute+"activate", activation) })
+	}
+	windows.Wait()
+	machines, entries, target := s.machines(), d.servers(), w.active().Target
+	if len(machines) != 1 || !machines[0].Online || len(entries) != 1 || !entries[0].Agents || target.MachineID != machines[0].ID || target.Computer != "bound" {
+		t.Fatalf("the server has %+v, and the selection is %+v", machines, target)
+	}
+	if again := as[gateway.Computer](w.post(computerRoute, struct{}{})); again.Created || again.MachineID != target.MachineID {
+		t.Errorf("added again, it is %+v", again)
+	}
+	if listed := as[gateway.AvailableServers](w.get(availableRoute)).Targets; len(listed) != 1 || strings.Contains(w.heard.String()+d.log.String(), entries[0].Key) {
+		t.Errorf("the machine is listed twice, or its key got out: %+v", listed)
+	}
+
+	// A server that cannot say is no reason to give the binding up.
+	s.handle(placeRoute, func(w http.ResponseWriter, _ *http.Request) {
+		refuse(w, http.StatusUnauthorized, api.CodeUnauthenticated)
+	})
+	d.restart()
+	if now := d.open().active(); now.Target.Computer != "unverified" || now.SetupError == "" || d.servers()[0].Key != entries[0].Key {
+		t.Errorf("unconfirmed, the selection is %+v, %+v", now, now.Target)
+	}
+	s.restore(placeRoute)
+
+	check(t, s.admin.RevokeMachine(t.Context(), target.MachineID))
+	if restored := d.open().active().Target; restored.Computer != "none" || len(d.servers()) != 0 {
+		t.Errorf("a revoked computer stayed, or came back unasked, as %+v", restored)
+	}
+}
+
+func TestAFirstMachineThatFailedIsMadeByTheNextWindow(t *testing.T) {
+	t.Parallel()
+	s, d := newSite(t), newDesk(t)
+	w := d.open()
+	target := w.signIn(s).Targets[0]
+	route := "/api/v1/workspaces/" + target.WorkspaceID + "/machine-invites"
+	s.handle(route, func(w http.ResponseWriter, _ *http.Request) {
+		refuse(w, http.StatusServiceUnavailable, api.CodeShuttingDown)
+	})
+	if now := w.choose(target.ID); now.Target.Computer != "none" || now.SetupError == "" {
+		t.Errorf("the selection is %+v, %+v", now, now.Target)
+	}
+	s.restore(route)
+	if now := d.open().active(); now.Target.Computer != "bound" || !s.machines()[0].Online || d.servers()[0].Agents {
+		t.Errorf("restored, the selection is %+v, or the machine runs agents unasked", now.Target)
+	}
+}
+
+func TestAPersonWithAMachineAddsThisOneByAsking(t *testing.T) {
+	s, d, w := entered(t)
+	before := w.active()
+	if before.Target.Computer != "none" || before.Target.MachineID != "" || len(d.servers()) != 0 {
+		t.Fatalf("unasked, the selection is %+v", before.Target)
+	}
+	w.post(computerRoute, gateway.ComputerRequest{Name: "elsewhere"}).refused(http.StatusConflict, api.CodeNameTaken)
+	s.enrol(enrol.DefaultName())
+	added := as[gateway.Computer](w.post(computerRoute, gateway.ComputerRequest{NoAgents: true}))
+	if now := w.active(); !added.Created || added.MachineName != enrol.DefaultName()+"-2" || now.Target.MachineID != added.MachineID || now.Generation != before.Generation || d.servers()[0].Agents {
+		t.Errorf("it was added as %+v, and the selection is %+v", added, now.Target)
+	}
+	check(t, s.admin.RevokeMachine(t.Context(), added.MachineID))
+	if checked := as[gateway.Target](w.post(computerRoute+"/check", nil)); checked.Computer != "none" || len(d.servers()) != 0 {
+		t.Errorf("revoked, it is %+v", checked)
+	}
+}
+
+func TestAMachineKeyGivesTheRendererNoRights(t *testing.T) {
+	t.Parallel()
+	s, d := newSite(t), newDesk(t)
+	w, join := d.open(), s.joinString()
+	w.post(computerRoute+"/join", gateway.JoinRequest{Join: join.String()[:30]}).refused(http.StatusBadRequest, "BAD_REQUEST")
+	if probe := as[gateway.Probe](w.post(onboardingRoute+"probe", gateway.ProbeRequest{URL: join.String()})); probe.URL != s.server.URL() {
+		t.Errorf("the join string leads to %+v", probe)
+	}
+	joined := as[gateway.Computer](w.post(computerRoute+"/join", gateway.JoinRequest{Join: join.String()}))
+	if machines := s.machines(); !machines[0].Online || machines[0].ID != joined.MachineID || joined.Owner != "admin" {
+		t.Fatalf("it joined as %+v, and the server has %+v", joined, machines)
+	}
+	spare := gateway.JoinRequest{Join: s.joinString().String()}
+	w.post(computerRoute+"/join", spare).refused(http.StatusConflict, gateway.CodeComputerTaken)
+
+	listed := as[gateway.AvailableServers](w.get(availableRoute)).Targets[0]
+	if now := w.choose(listed.ID).Target; now.Kind != "machine" || now.MachineID != joined.MachineID || now.WorkspaceID != joined.WorkspaceID {
+		t.Errorf("the selection is %+v", now)
+	}
+	for _, route := range []string{meRoute, machinesRoute} {
+		w.get(route).refused(http.StatusUnauthorized, gateway.CodeSignInRequired)
+	}
+
+	check(t, s.admin.RevokeMachine(t.Context(), joined.MachineID))
+	if again := as[gateway.Computer](w.post(computerRoute+"/join", spare)); !again.Created || len(d.servers()) != 1 {
+		t.Errorf("in place of a revoked one it joined as %+v", again)
+	}
+}
