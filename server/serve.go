@@ -56,6 +56,7 @@ func (s *Server) Serve(ctx context.Context) error {
 		serve(func() error { return s.acme.Start(ctx) })
 	}
 	serve(func() error { s.work.Run(ctx); return nil })
+	serve(func() error { s.push.Run(ctx); return nil })
 	<-ctx.Done()
 	s.shutDown(web)
 	stopGuarding()

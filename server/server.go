@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"path/filepath"
 	"sync"
@@ -26,6 +27,7 @@ import (
 	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/httpapi"
 	"github.com/agentteam/agentteam/server/hub"
+	"github.com/agentteam/agentteam/server/push"
 	"github.com/agentteam/agentteam/server/skills"
 	"github.com/agentteam/agentteam/server/store"
 	"github.com/agentteam/agentteam/server/work"
@@ -43,6 +45,8 @@ type Config struct {
 	URL string
 	// Blobs is the directory for attachments. Empty means "blobs" in the data directory.
 	Blobs string
+	// PushAllow adds networks to the public addresses that Web Push may go to.
+	PushAllow []netip.Prefix
 
 	// CertFile and KeyFile, or ACME, give browsers a certificate that they trust.
 	CertFile, KeyFile string
@@ -73,6 +77,7 @@ type Server struct {
 	chat    *chat.Service
 	api     *httpapi.API
 	work    *work.Service
+	push    *push.Service
 	// running is held for reading by each API request, and taken by the shutdown.
 	running sync.RWMutex
 }
@@ -120,6 +125,9 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if s.push, err = push.New(ctx, push.Config{Store: data.store, Host: s.url.Host, Allow: config.PushAllow, Logger: config.Logger}); err != nil {
+		return err
+	}
 	s.hub, err = hub.New(ctx, hub.Config{
 		Store: data.store, Auth: data.auth, Identity: data.identity, Node: "main", Listener: s.chat,
 		Meter: config.Meter, Tracer: config.Tracer, Logger: config.Logger,
@@ -129,7 +137,7 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 	}
 	s.work = work.New(data.store, s.chat, config.Logger)
 	s.api = httpapi.New(httpapi.Config{
-		Auth: data.auth, Hub: s.hub, Chat: s.chat, Skills: library, Work: s.work, Version: config.Version,
+		Auth: data.auth, Hub: s.hub, Chat: s.chat, Skills: library, Work: s.work, Push: s.push, Version: config.Version,
 		Metrics: config.Metrics, Tracer: config.Tracer, Logger: config.Logger,
 	})
 	return nil

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/netip"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,6 +59,14 @@ func serverCommand() *cobra.Command {
 	flags.StringVar(&config.LocalListen, "local-listen", "", "loopback `HOST:PORT` for the same API as plain HTTP, for scripts and reverse proxies")
 	flags.StringVar(&config.UDPListen, "udp-listen", "", "`HOST:PORT` for UDP alone, if a reverse proxy has the public TCP port")
 	flags.StringVar(&config.Blobs, "blobs", "", "`DIR` for attachments (default blobs in --data)")
+	flags.Func("push-allow", "let notifications go to a push service in this private or loopback `CIDR` too; may be repeated", func(text string) error {
+		network, err := netip.ParsePrefix(strings.TrimSpace(text))
+		if err != nil {
+			return errors.New("write a network such as 10.0.0.0/8, or 10.0.0.7/32 for one address")
+		}
+		config.PushAllow = append(config.PushAllow, network)
+		return nil
+	})
 	flags.StringVar(&config.CertFile, "tls-cert", "", "PEM `FILE` with a certificate chain for browsers; reloaded when it changes")
 	flags.StringVar(&config.KeyFile, "tls-key", "", "PEM `FILE` with that certificate's key")
 	flags.BoolVar(&useACME, "acme", false, "get a certificate for the host of --url, and accept the authority's terms")

@@ -24,6 +24,9 @@ func (s *Service) RemovePerson(ctx context.Context, actor auth.Actor, ref string
 				return err
 			}
 		}
+		if err := c.SettleOrphans(); err != nil {
+			return err
+		}
 		machines, err = c.MachineIDs(person.ID)
 		return err
 	})

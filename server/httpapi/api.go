@@ -21,6 +21,7 @@ import (
 	"github.com/agentteam/agentteam/server/auth"
 	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/hub"
+	"github.com/agentteam/agentteam/server/push"
 	"github.com/agentteam/agentteam/server/skills"
 	"github.com/agentteam/agentteam/server/work"
 	"github.com/agentteam/agentteam/session/remote"
@@ -42,6 +43,7 @@ type Config struct {
 	Chat    *chat.Service
 	Skills  *skills.Service
 	Work    *work.Service
+	Push    *push.Service
 	Version string
 	// Metrics is shown at /metrics, to administrators.
 	Metrics http.Handler
@@ -92,6 +94,7 @@ func New(config Config) *API {
 	s.addReviewRequests()
 	s.addSchedules()
 	s.addInbox()
+	s.addPush()
 	s.addActivity()
 	s.addReview()
 	s.addPoints()

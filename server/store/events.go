@@ -21,6 +21,9 @@ type Audience struct {
 // withdrawn text is gone from it too.
 func (tx *Tx) Publish(resourceID string, to Audience, event api.Event) error {
 	event.Cursor = tx.tick()
+	if to.UserID != "" {
+		tx.published = append(tx.published, Published{event, tx.workspace, to})
+	}
 	return tx.exec(`INSERT INTO events (resource_id, workspace_id, seq, conversation_id, user_id, type, body) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (resource_id) DO UPDATE SET seq = excluded.seq, body = excluded.body`,
 		resourceID, tx.workspace, event.Cursor, to.Conversation, to.UserID, event.Type, asJSON{event})

@@ -7,8 +7,8 @@ import (
 )
 
 // SettleOrphans keeps the workspace's tasks, review requests and schedules true to
-// who is in their conversations. Call it after someone has left one, one was archived,
-// or an agent was closed to someone.
+// who is in their conversations. Call it after someone has left one or the workspace,
+// one was archived, or an agent was closed to someone.
 func (tx *Tx) SettleOrphans() error {
 	return cmp.Or(tx.settleTasks(), tx.settleReviewRequests(), tx.settleSchedules())
 }
@@ -34,7 +34,8 @@ func (tx *Tx) settleTasks() error {
 
 // parted is the condition that the agent of the row x and a person can no longer talk there.
 func parted(person string) string {
-	return `NOT ended AND (archived OR NOT ` + takesPart(`agent_id`) + ` OR NOT ` + takesPart(person) + ` OR m.owner_id <> ` + person + `
+	return `NOT ended AND (archived OR NOT ` + takesPart(`agent_id`) + ` OR NOT ` + takesPart(person) + `
+		OR NOT EXISTS (SELECT 1 FROM members WHERE workspace_id = x.workspace_id AND user_id = ` + person + `) OR m.owner_id <> ` + person + `
 		AND NOT EXISTS (SELECT 1 FROM grants g WHERE g.machine_id = m.id AND g.agent_id = x.agent_id AND g.user_id IN ('', ` + person + `)))`
 }
 

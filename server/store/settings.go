@@ -13,6 +13,8 @@ const (
 	PublicURL Setting = "public_url"
 	// WarmPoolDisabled is not empty while the warm pool is switched off.
 	WarmPoolDisabled Setting = "warm_pool_disabled"
+	// PushKeys are the private and the public VAPID key, with a space between.
+	PushKeys Setting = "push_keys"
 )
 
 // Get returns a setting, or "" if it was never set.
@@ -30,4 +32,12 @@ const putSetting = `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLI
 func (s *Store) Set(ctx context.Context, name Setting, value string) error {
 	_, err := s.db.ExecContext(ctx, putSetting, name, value)
 	return err
+}
+
+// SetOnce sets a setting unless it has a value, and returns the one that stands.
+func (s *Store) SetOnce(ctx context.Context, name Setting, value string) (string, error) {
+	if _, err := s.db.ExecContext(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING`, name, value); err != nil {
+		return "", err
+	}
+	return s.Get(ctx, name)
 }

@@ -19,6 +19,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // the driver
@@ -45,7 +46,8 @@ type Store struct {
 	dialect *dialect
 	// writer queues this process's transactions on SQLite. Its own way is to sleep and
 	// try again, each waiter holding a connection that a reader could use.
-	writer chan struct{}
+	writer  chan struct{}
+	watcher atomic.Pointer[func(Published)]
 
 	listeners revocationListeners
 }

@@ -28,6 +28,7 @@ type Tx struct {
 	workspace string
 	cursor    int64
 	revokes   bool
+	published []Published
 }
 
 // Update runs work in a transaction. Those of one workspace run one at a time on
@@ -50,9 +51,10 @@ func (s *Store) Update(ctx context.Context, workspaceID string, work func(*Tx) e
 // Change runs work in a transaction that is about no workspace, such as one on an account.
 func (s *Store) Change(ctx context.Context, work func(*Tx) error) error {
 	revoked := false
+	var tx *Tx
 	err := s.transact(ctx, func(inner *sql.Tx) error {
 		// The transaction ends with ctx, so its statements need not each watch that.
-		tx := &Tx{View: View{context.WithoutCancel(ctx), s.dialect, inner}}
+		tx = &Tx{View: View{context.WithoutCancel(ctx), s.dialect, inner}}
 		if err := work(tx); err != nil || !tx.revokes {
 			return err
 		}
@@ -61,6 +63,9 @@ func (s *Store) Change(ctx context.Context, work func(*Tx) error) error {
 	})
 	if revoked { // A commit that reported an error may still have happened.
 		s.listeners.tell()
+	}
+	if err == nil {
+		s.announce(tx.published)
 	}
 	return err
 }

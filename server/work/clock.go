@@ -93,7 +93,7 @@ func wake(c chat.Change, schedule *api.Schedule, now time.Time) error {
 		return err
 	}
 	c.Actor.Person = schedule.Person.ID
-	text := fmt.Sprintf("@%s, %s scheduled this %s:\n\n%s", schedule.Agent.Name, schedule.Creator.Name, timesOf(*schedule), schedule.Text)
+	text := fmt.Sprintf("@%s, a schedule that %s made is due, %s:\n\n%s", schedule.Agent.Name, schedule.Creator.Name, timesOf(*schedule), schedule.Text)
 	turn, err := c.Ask(schedule.Conversation.ID, schedule.Agent.ID, text)
 	if err == nil {
 		schedule.Last, schedule.Turn = now, turn.ID

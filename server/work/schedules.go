@@ -98,13 +98,13 @@ func runAfter(schedule api.Schedule, after time.Time) (time.Time, error) {
 
 func timesOf(schedule api.Schedule) string {
 	if schedule.Cron != "" {
-		return fmt.Sprintf("at `%s` (%s)", schedule.Cron, schedule.TimeZone)
+		return fmt.Sprintf("by the cron line `%s` in %s", schedule.Cron, schedule.TimeZone)
 	}
 	at := schedule.At
 	if zone, err := zoneOf(schedule.TimeZone); err == nil {
 		at = at.In(zone)
 	}
-	return "at " + at.Format("2006-01-02 15:04 MST")
+	return "once, at " + at.Format("2006-01-02 15:04 MST")
 }
 
 // aim settles whom a schedule wakes, where, and with whose rights.

@@ -171,4 +171,11 @@ func TestWhatAGuestsTurnStartsHasTheGuestsRights(t *testing.T) {
 	if schedule = must(guest.Schedule(ctx, schedule.ID)); schedule.Status != api.ScheduleCancelled || len(must(guest.Inbox(ctx)).ReviewRequests) != 0 {
 		t.Errorf("the agent was closed, and the guest's schedule is %s", schedule.Status)
 	}
+	must(r.chat.OpenAgent(ctx, r.admin.Actor, "open", api.Everyone, api.AccessTalk))
+	must(r.admin.RemoveMember(ctx, "team", "guest"))
+	schedule = must(guest.CreateSchedule(ctx, api.NewSchedule{Agent: "open", Text: "later", Cron: "@daily"}))
+	must(r.chat.RemovePerson(ctx, r.admin.Actor, "guest"))
+	if schedule = must(r.admin.Schedule(ctx, schedule.ID)); schedule.Status != api.ScheduleCancelled {
+		t.Errorf("a removed member's schedule is %s", schedule.Status)
+	}
 }

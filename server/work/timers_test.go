@@ -25,7 +25,7 @@ func TestRunsComeOnTimeAndMissedOnesCollapse(t *testing.T) {
 		pass(time.Until(schedule.Next) - time.Millisecond)
 		r.wantNone(fixer)
 		pass(time.Millisecond)
-		r.wantOne(fixer, "admin scheduled this", "/reset")
+		r.wantOne(fixer, "a schedule that admin made", "/reset")
 
 		pass(22 * time.Minute) // while the machine is offline
 		r.wantOne(fixer)

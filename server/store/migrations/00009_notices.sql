@@ -8,3 +8,10 @@ CREATE TABLE read_marks (
 
 -- The notices of turns that failed.
 CREATE INDEX messages_failures ON messages (conversation_id, seq) WHERE author_kind = 'server' AND turn_id <> '';
+
+CREATE TABLE push_subscriptions (
+    login_id TEXT PRIMARY KEY REFERENCES logins (id) ON DELETE CASCADE,
+    endpoint TEXT NOT NULL,
+    p256dh   TEXT NOT NULL,
+    auth     TEXT NOT NULL
+);
