@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/internal/terms"
 )
 
 // Receipt is what is kept of the request that sent a message. One that came from a
@@ -104,7 +105,7 @@ func (tx *Tx) AddMessage(m *api.Message, receipt Receipt) (err error) {
 		}
 	}
 	return tx.exec(`INSERT INTO message_terms (terms, message_id) VALUES (`+tx.dialect.termsValue+`, $2)`,
-		strings.Join(append(termsOf(words), scopeTerm(tx.workspace), scopeTerm(m.Conversation), scopeTerm(m.ID)), " "), m.ID)
+		strings.Join(append(terms.Words(words), scopeTerm(tx.workspace), scopeTerm(m.Conversation), scopeTerm(m.ID)), " "), m.ID)
 }
 
 // WithdrawMessage empties a message, takes it out of searches, and lets its attachments expire.

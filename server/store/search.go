@@ -2,21 +2,14 @@ package store
 
 import (
 	"errors"
-	"maps"
-	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/internal/terms"
 )
 
 // ErrNoWords says that a search has nothing to look for.
 var ErrNoWords = errors.New("no words")
-
-// maxTerm is how many letters of a word count. An index takes no endless key.
-const maxTerm = 48
 
 // Found is a message and its place in the order of all searches.
 type Found struct {
@@ -28,8 +21,8 @@ type Found struct {
 // and that both a member and a person may read. The
 // scope is the ID of a workspace or a conversation.
 func (v View) Search(memberID, personID, scope, words string, before int64, limit int) ([]Found, error) {
-	terms := termsOf(words)
-	if len(terms) == 0 {
+	wanted := terms.Words(words)
+	if len(wanted) == 0 {
 		return nil, ErrNoWords
 	}
 	scanFound := func(r row) (f Found, err error) {
@@ -46,7 +39,7 @@ func (v View) Search(memberID, personID, scope, words string, before int64, limi
 				AND EXISTS (SELECT 1 FROM participants WHERE conversation_id = m.conversation_id AND member_id = $6)
 			AND c.id = m.conversation_id AND $4 IN (c.id, c.workspace_id)
 			ORDER BY message_terms.rowid DESC LIMIT $5`,
-			strings.Join(append(terms, scopeTerm(scope)), " "), before, memberID, scope, limit, personID)
+			strings.Join(append(wanted, scopeTerm(scope)), " "), before, memberID, scope, limit, personID)
 		if err != nil || len(found) == limit {
 			return found, err
 		}
@@ -57,31 +50,3 @@ func (v View) Search(memberID, personID, scope, words string, before int64, limi
 // scopeTerm lets the index narrow a search, so that it never walks through the
 // matches of other workspaces, conversations or messages.
 func scopeTerm(id string) string { return strings.ReplaceAll(id, "_", "") }
-
-// termsOf splits text here rather than in the database, so that both find the same
-// and neither sees an operator. Scripts that put no spaces between words give each
-// character and each pair of neighbours.
-func termsOf(text string) []string {
-	terms := map[string]bool{}
-	var word []rune
-	var previous rune // if it was of such a script
-	for _, r := range strings.ToLower(norm.NFKC.String(text)) + " " {
-		unspaced := r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
-		if !unspaced && unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) {
-			word, previous = append(word, r), 0
-			continue
-		}
-		if len(word) > 0 {
-			terms[string(word[:min(len(word), maxTerm)])], word = true, word[:0]
-		}
-		if !unspaced {
-			previous = 0
-			continue
-		}
-		if terms[string(r)] = true; previous != 0 {
-			terms[string([]rune{previous, r})] = true
-		}
-		previous = r
-	}
-	return slices.Collect(maps.Keys(terms))
-}

@@ -1,0 +1,24 @@
+package command
+
+import (
+	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/session"
+)
+
+// Memories lists all that a machine's agents are bound to. It comes on each new link
+// and whenever a binding or a bound Memory changes, ahead of [Start] and [Roster], so
+// no work overtakes a change that came before it.
+var Memories = session.Command[[]Binding]{Name: "memory:bindings"}
+
+// Binding gives an agent a clone of a Memory.
+type Binding struct {
+	// Agent and Memory are IDs.
+	Agent, Memory     string
+	Name, Description string
+	Access            api.MemoryAccess
+	// People has what each person may do with it, by ID or as [api.AllMembers]. In a turn
+	// that one of them began, the agent's tools do no more.
+	People map[string]api.MemoryAccess
+	// Revision moves whenever the notes have changed.
+	Revision int64
+}
