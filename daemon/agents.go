@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"log/slog"
+	"slices"
 
 	"github.com/agentteam/agentteam/api/command"
 	"github.com/agentteam/agentteam/daemon/agent"
@@ -15,6 +16,7 @@ import (
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/journal"
 	"github.com/agentteam/agentteam/daemon/localapi"
+	"github.com/agentteam/agentteam/daemon/memory"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/recovery"
 	"github.com/agentteam/agentteam/daemon/tools"
@@ -28,6 +30,7 @@ func drivers() []agent.Driver {
 // agents joins the runtimes to the dispatcher, and that to the channels.
 type agents struct {
 	points     *recovery.Keeper
+	memory     *memory.Keeper
 	profile    *profile.Manager
 	runtimes   *agent.Runtimes
 	bridge     *tools.Bridge
@@ -40,7 +43,7 @@ func (a *agents) open(config Config) (err error) {
 	a.runtimes = agent.NewRuntimes(agent.Config{Home: config.Home, Drivers: drivers(), ACP: acp.New, Settings: settings, Log: config.Logger})
 	a.dispatcher, err = dispatcher.Open(dispatcher.Config{
 		Home: config.Home, Settings: settings, Points: dispatcher.PointsIn(a.points), Processes: int(a.profile.Current().MaxProcesses), Logger: config.Logger,
-		Bridge: a.bridge, Tools: a.tools,
+		Bridge: a.bridge, Tools: a.tools, Equip: a.memory.Equip,
 		SkillDirs:       func() []string { return a.profile.Current().SkillDirs() },
 		TrajectoryLimit: func() int64 { return int64(a.profile.Current().TrajectoryMiB()) << 20 },
 		Runtimes:        a.runtimes,
@@ -49,7 +52,9 @@ func (a *agents) open(config Config) (err error) {
 }
 
 // tools are those that an agent has been given.
-func (a *agents) tools(_ string, _ command.Agent) []tools.Tool { return tools.Standard() }
+func (a *agents) tools(server string, agent command.Agent) []tools.Tool {
+	return slices.Concat(tools.Standard(), a.memory.Tools(server, agent.ID))
+}
 
 // machine is what the desktop app is told of this computer.
 func (a *agents) machine() *localapi.Machine {

@@ -16,6 +16,7 @@ import (
 	"github.com/agentteam/agentteam/daemon/control"
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/gateway"
+	"github.com/agentteam/agentteam/daemon/memory"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/recovery"
 	"github.com/agentteam/agentteam/daemon/uisession"
@@ -91,7 +92,7 @@ func (d *Daemon) start(config Config, lock *control.Lock) (err error) {
 		return err
 	}
 	d.onClose(d.writes.Close)
-	d.agents = &agents{points: recovery.NewKeeper(d.home), profile: d.profile}
+	d.agents = &agents{points: recovery.NewKeeper(d.home), memory: memory.NewKeeper(d.home), profile: d.profile}
 	d.agents.points.Settle(config.Logger)
 	d.agents.points.Expire(d.profile.Current().Servers)
 	d.profile.Subscribe(func(p *profile.Profile) { d.agents.points.Expire(p.Servers) })
@@ -100,7 +101,7 @@ func (d *Daemon) start(config Config, lock *control.Lock) (err error) {
 	}
 	d.closers = append(d.closers, d.agents.dispatcher.Close)
 	d.channels = channel.NewManager(channel.Config{
-		Writes: d.writes, Points: d.agents.points, Apply: d.profile.Apply, Agents: d.agents.team,
+		Writes: d.writes, Points: d.agents.points, Memory: d.agents.memory, Apply: d.profile.Apply, Agents: d.agents.team,
 		Version: config.Version, Carrier: config.Carrier, Logger: config.Logger, Tracer: config.Tracer,
 	})
 	d.onClose(d.channels.Close)

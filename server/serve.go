@@ -93,6 +93,7 @@ func (s *Server) shutDown(web *http.Server) {
 	_ = web.Close()
 	<-flushed
 	<-drained
+	s.memory.Close()
 }
 
 func inBackground(work func()) <-chan struct{} {

@@ -27,6 +27,7 @@ import (
 	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/httpapi"
 	"github.com/agentteam/agentteam/server/hub"
+	"github.com/agentteam/agentteam/server/memory"
 	"github.com/agentteam/agentteam/server/push"
 	"github.com/agentteam/agentteam/server/skills"
 	"github.com/agentteam/agentteam/server/store"
@@ -78,6 +79,7 @@ type Server struct {
 	api     *httpapi.API
 	work    *work.Service
 	push    *push.Service
+	memory  *memory.Service
 	// running is held for reading by each API request, and taken by the shutdown.
 	running sync.RWMutex
 }
@@ -128,6 +130,10 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 	if s.push, err = push.New(ctx, push.Config{Store: data.store, Host: s.url.Host, Allow: config.PushAllow, Logger: config.Logger}); err != nil {
 		return err
 	}
+	s.memory, err = memory.New(ctx, memory.Config{Store: data.store, Blobs: blobs, Local: data.dir, Reconfigure: s.chat.Reconfigure, Logger: config.Logger})
+	if err != nil {
+		return err
+	}
 	s.hub, err = hub.New(ctx, hub.Config{
 		Store: data.store, Auth: data.auth, Identity: data.identity, Node: "main", Listener: s.chat,
 		Meter: config.Meter, Tracer: config.Tracer, Logger: config.Logger,
@@ -137,7 +143,7 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 	}
 	s.work = work.New(data.store, s.chat, config.Logger)
 	s.api = httpapi.New(httpapi.Config{
-		Auth: data.auth, Hub: s.hub, Chat: s.chat, Skills: library, Work: s.work, Push: s.push, Version: config.Version,
+		Auth: data.auth, Hub: s.hub, Chat: s.chat, Skills: library, Memory: s.memory, Work: s.work, Push: s.push, Version: config.Version,
 		Metrics: config.Metrics, Tracer: config.Tracer, Logger: config.Logger,
 	})
 	return nil

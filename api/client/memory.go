@@ -88,3 +88,6 @@ func (c *Client) MemoryGit(ctx context.Context, memory, service string, request 
 func (c *Client) note(memory, path string) string {
 	return c.inWorkspace("memories", memory, "notes") + "/" + api.Href(path)
 }
+
+// GitURL is what git clones a Memory from.
+func (c *Client) GitURL(memory api.Memory) string { return c.base + memory.GitPath }

@@ -15,7 +15,9 @@ type Binding struct {
 	// Agent and Memory are IDs.
 	Agent, Memory     string
 	Name, Description string
-	Access            api.MemoryAccess
+	// AgentName is the author of the clone's commits.
+	AgentName string
+	Access    api.MemoryAccess
 	// People has what each person may do with it, by ID or as [api.AllMembers]. In a turn
 	// that one of them began, the agent's tools do no more.
 	People map[string]api.MemoryAccess

@@ -26,7 +26,7 @@ func agentCommands() []*cobra.Command {
 		inboxCommand(), approvalsCommand(), approveCommand(), denyCommand(), answerCommand(), reviewCommand(), rewindCommand(),
 		taskCommand(), scheduleCommand(), markReadCommand(),
 		historyCommand(), withdrawCommand(), resendCommand(), attachmentCommand(), channelCommand(),
-		turnsCommand(), trajectoryCommand(), usageCommand(), skillCommand(), runtimesCommand())
+		turnsCommand(), trajectoryCommand(), usageCommand(), memoryCommand(), skillCommand(), runtimesCommand())
 }
 
 func inGroup(id string, commands ...*cobra.Command) []*cobra.Command {

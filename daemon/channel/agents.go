@@ -38,8 +38,12 @@ func (c *channel) handleAgents() {
 		agent.Token = "" // It stays here, out of the journal and away from runtimes.
 		_ = c.agents.Configure(g.Context(), agent)
 	})
+	command.Memories.Handle(c.client, func(g *session.Generation, bindings []command.Binding) {
+		c.memory.Bind(g.Context(), bindings)
+	})
 	command.Roster.Handle(c.client, func(g *session.Generation, roster command.AgentIDs) {
 		c.outlet.retain(roster.IDs)
+		c.memory.Sync()
 		_ = c.agents.Retain(g.Context(), roster.IDs)
 		if id := c.courier.outbox.ID(); id != "" {
 			_ = command.Outbox.SendOn(g, id)

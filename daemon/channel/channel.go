@@ -7,8 +7,10 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/agentteam/agentteam/api/client"
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/folder"
+	"github.com/agentteam/agentteam/daemon/memory"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/review"
 	"github.com/agentteam/agentteam/daemon/scan"
@@ -39,6 +41,7 @@ type channel struct {
 	folders  folder.Set
 	server   atomic.Pointer[profile.Server]
 	agents   Agents
+	memory   *memory.Set
 	outlet   Outlet
 	courier  courier
 
@@ -57,6 +60,7 @@ func newChannel(config Config, server profile.Server) (*channel, error) {
 	executor := remote.NewExecutor(remote.ExecutorConfig{Logger: logger, Tracer: config.Tracer})
 	c := &channel{identity: identityOf(server)}
 	c.agents, c.courier.outbox = config.Agents(LastingName(server), &c.outlet, &c.folders, logger)
+	c.memory = config.Memory.Of(LastingName(server), func(agent string) *client.Client { return c.outlet.Server(agent, "") }, logger)
 	c.agents.Register(executor)
 	c.folders.Register(executor)
 	scan.Register(executor, &c.folders, c.agents.Users)
@@ -76,6 +80,7 @@ func newChannel(config Config, server profile.Server) (*channel, error) {
 // serve takes the server's folders, and connects if it has not yet.
 func (c *channel) serve(server profile.Server) {
 	c.server.Store(&server)
+	c.memory.Allow(server.Agents)
 	c.agents.Serve(server.Shares(), server.Agents)
 	if c.cancel == nil {
 		var ctx context.Context
@@ -87,6 +92,7 @@ func (c *channel) serve(server profile.Server) {
 // stop ends the agents first, so that the link can still tell of the turns that it cuts.
 func (c *channel) stop() {
 	c.agents.Close()
+	c.memory.Close()
 	if c.client.Status().Connected {
 		c.courier.drain()
 	}

@@ -21,6 +21,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/agentteam/agentteam/daemon/folder"
+	"github.com/agentteam/agentteam/daemon/memory"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/recovery"
 	"github.com/agentteam/agentteam/daemon/write"
@@ -35,6 +36,7 @@ type Config struct {
 	Tracer  trace.TracerProvider
 	Writes  *write.Store
 	Points  *recovery.Keeper
+	Memory  *memory.Keeper
 	// Agents returns the dispatcher's side of a server, and must start nothing.
 	Agents func(server string, outlet *Outlet, folders *folder.Set, logger *slog.Logger) (Agents, Outbox)
 	// Apply changes the profile, as a command on the machine would.

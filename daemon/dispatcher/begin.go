@@ -37,6 +37,9 @@ func (t *turn) begin() error {
 		return err
 	}
 	launch.Skills = append(launch.Skills, t.skills()...)
+	if equip := t.team.machine.config.Equip; equip != nil {
+		launch = equip(t.team.server, t.member.id, launch)
+	}
 	if fingerprint := t.team.fingerprint(launch, caller{t.conversation}.toolNames()); fingerprint != t.fingerprint {
 		t.endProcess()
 		t.fingerprint = fingerprint

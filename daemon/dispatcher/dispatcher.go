@@ -68,6 +68,8 @@ type Config struct {
 	// Tools returns those that an agent of a server has at this moment. It is asked at
 	// each turn and each call, with no lock held.
 	Tools func(server string, agent command.Agent) []tools.Tool
+	// Equip, if set, adds to a launch what comes with the agent's Memories.
+	Equip func(server, agent string, launch agent.Launch) agent.Launch
 	// SkillDirs, if set, returns the folders of the skills that every agent gets.
 	SkillDirs func() []string
 	// TrajectoryLimit, if set, returns how many bytes of each agent's are kept.

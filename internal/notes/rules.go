@@ -70,7 +70,7 @@ type Room struct {
 	bytes int64
 }
 
-// Admit adds a note whose path is not there yet, or says why it cannot.
+// Admit adds a note, or says why it cannot. For a path that is there, it adds only the size.
 func (r *Room) Admit(note Entry) error {
 	if err := CheckPath(note.Path); err != nil {
 		return err

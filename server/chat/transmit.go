@@ -79,6 +79,13 @@ func (f *feed) sendAgents(v store.View) error {
 	if err != nil {
 		return err
 	}
+	bindings, err := v.MemoriesOn(f.machine.ID)
+	if err == nil {
+		err = command.Memories.Send(f.link, bindings)
+	}
+	if err != nil {
+		return err
+	}
 	for _, agent := range agents {
 		roster[agent.ID] = true
 		settings := settingsOf(agent)

@@ -21,6 +21,7 @@ import (
 	"github.com/agentteam/agentteam/server/auth"
 	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/hub"
+	"github.com/agentteam/agentteam/server/memory"
 	"github.com/agentteam/agentteam/server/push"
 	"github.com/agentteam/agentteam/server/skills"
 	"github.com/agentteam/agentteam/server/work"
@@ -41,6 +42,7 @@ type Config struct {
 	Auth    *auth.Authority
 	Hub     *hub.Hub
 	Chat    *chat.Service
+	Memory  *memory.Service
 	Skills  *skills.Service
 	Work    *work.Service
 	Push    *push.Service
@@ -86,6 +88,7 @@ func New(config Config) *API {
 	s.addTurns()
 	s.addRuntimes()
 	s.addSkills()
+	s.addMemory()
 	s.addConversations()
 	s.addMessages()
 	s.addAttachments()
@@ -100,7 +103,7 @@ func New(config Config) *API {
 	s.addPoints()
 	s.addSharing()
 	s.mux.HandleFunc(unknownPattern, s.unknownRoute)
-	return &API{compressed(traced(config.Tracer, s.mux.ServeMux, s)), s.mux.patterns}
+	return &API{compressed(traced(config.Tracer, s.mux.ServeMux, withGitLogin(s))), s.mux.patterns}
 }
 
 func openAPIConfig(version string) huma.Config {

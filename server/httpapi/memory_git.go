@@ -3,6 +3,7 @@ package httpapi
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"io"
 	"net/http"
 	"regexp"
@@ -117,6 +118,10 @@ func (s *service) uploadPack(e *exchange, actor auth.Actor, in *MemoryParams) er
 			return err
 		}
 		defer answer.Close()
+		e.watch.Require(func(ctx context.Context) error {
+			_, err := s.Memory.Get(ctx, actor, in.Memory)
+			return err
+		})
 		answerGit(e, "application/x-"+notes.UploadPack+"-result", answer)
 		return nil
 	})

@@ -46,6 +46,7 @@ func (s *Service) administer(ctx context.Context, actor auth.Actor, ref string, 
 		if err != nil {
 			return err
 		}
+		tx.NoteRevocation()
 		return change(tx, m)
 	})
 	if err != nil {
@@ -66,6 +67,7 @@ func (s *Service) Bind(ctx context.Context, actor auth.Actor, ref, agentRef stri
 		if access == api.MemoryWrite && m.Access != access {
 			return remote.Errorf(endpoint.CodeReadOnly, "You may only read %s, so your agents may too. Bind it read-only.", m.Name)
 		}
+		auth.Detail(ctx, string(access))
 		if err := tx.SetMemoryBinding(m.ID, agent.ID, access); err != nil {
 			return err
 		}
@@ -112,6 +114,7 @@ func (s *Service) Grant(ctx context.Context, actor auth.Actor, ref, memberRef st
 		case member.ID == actor.ID:
 			return remote.Errorf(remote.CodeBadRequest, "%s is yours already. Name another member.", m.Name)
 		}
+		auth.Detail(ctx, string(access))
 		if err := tx.SetMemoryGrant(m.ID, member.ID, access); err != nil {
 			return err
 		}

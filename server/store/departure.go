@@ -15,6 +15,12 @@ var departure = []string{
 	`UPDATE conversations SET creator_id = coalesce((SELECT min(member_id) FROM participants p
 		WHERE p.conversation_id = conversations.id AND p.kind = 'person' AND member_id <> $2), creator_id)
 		WHERE workspace_id = $1 AND creator_id = $2 AND kind = 'channel'`,
+	`DELETE FROM memory_bindings WHERE agent_id IN (SELECT a.id FROM agents a JOIN machines m ON m.id = machine_id WHERE workspace_id = $1 AND owner_id = $2)`,
+	`DELETE FROM memory_grants WHERE member_id = $2 AND memory_id IN (SELECT id FROM memories WHERE workspace_id = $1)`,
+	// A Memory of theirs passes to someone who may write it. A private one passes to nobody.
+	`UPDATE memories SET owner_id = coalesce((SELECT min(user_id) FROM members p JOIN memory_grants g ON g.member_id IN (p.user_id, '*')
+		WHERE p.workspace_id = $1 AND user_id <> $2 AND g.memory_id = memories.id AND g.access = 'write'), owner_id)
+		WHERE workspace_id = $1 AND owner_id = $2`,
 	`DELETE FROM members WHERE workspace_id = $1 AND user_id = $2`,
 }
 

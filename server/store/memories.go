@@ -96,10 +96,10 @@ func (tx *Tx) SetMemoryBinding(id, agentID string, access api.MemoryAccess) erro
 func (v View) MemoriesOn(machineID string) ([]command.Binding, error) {
 	bindings, err := all(v, func(r row) (b command.Binding, err error) {
 		var owner string
-		err = r.Scan(&b.Agent, &b.Memory, &b.Name, &b.Description, &b.Access, &b.Revision, &owner)
+		err = r.Scan(&b.Agent, &b.Memory, &b.Name, &b.Description, &b.Access, &b.Revision, &b.AgentName, &owner)
 		b.People = map[string]api.MemoryAccess{owner: api.MemoryWrite}
 		return b, err
-	}, `SELECT a.id, m.id, m.name, m.description, b.access, m.revision, m.owner_id FROM agents a JOIN memory_bindings b ON b.agent_id = a.id
+	}, `SELECT a.id, m.id, m.name, m.description, b.access, m.revision, a.name, m.owner_id FROM agents a JOIN memory_bindings b ON b.agent_id = a.id
 		JOIN memories m ON m.id = b.memory_id WHERE a.machine_id = $1 AND NOT a.removed ORDER BY lower(m.name), a.id`, machineID)
 	for _, b := range bindings {
 		grants, err := v.MemoryGrants(b.Memory)
