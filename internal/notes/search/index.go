@@ -31,7 +31,7 @@ const format = 1
 const schema = `
 	CREATE TABLE notes (path TEXT PRIMARY KEY, blob TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL) WITHOUT ROWID;
 	CREATE TABLE chunks (id INTEGER PRIMARY KEY, path TEXT NOT NULL, line INTEGER NOT NULL, trail TEXT NOT NULL, title TEXT NOT NULL, zstd BLOB NOT NULL);
-	CREATE VIRTUAL TABLE terms USING fts5 (terms, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii');
+	CREATE VIRTUAL TABLE terms USING fts5 (list, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii');
 	INSERT INTO terms (terms, rank) VALUES ('hashsize', 4 << 20);`
 
 // With the one connection keeping its lock, a query makes no system call but to read.

@@ -154,7 +154,7 @@ func (x *Index) write(stale map[string]string, ready <-chan prepared) (more bool
 		for _, r := range note.rows {
 			id++
 			run(`INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?)`, id, note.Path, r.line, r.trail, r.title, r.packed)
-			run(`INSERT INTO terms (rowid, terms) VALUES (?, ?)`, id, r.terms)
+			run(`INSERT INTO terms (rowid, list) VALUES (?, ?)`, id, r.terms)
 		}
 		if size += note.Size; size >= batchSize || err != nil {
 			more = true
