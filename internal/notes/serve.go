@@ -2,7 +2,6 @@ package notes
 
 import (
 	"context"
-	"errors"
 	"io"
 	"strings"
 
@@ -81,9 +80,7 @@ func (r *Repository) Receive(ctx context.Context, request io.Reader, allowed fun
 		return "", false, err
 	}
 	// Git reads the report only once it has sent everything.
-	if _, err := io.CopyN(io.Discard, request, api.MaxMemoryHistory); !errors.Is(err, io.EOF) {
-		return "", false, refusal
-	}
+	_, _ = io.CopyN(io.Discard, request, api.MaxMemoryHistory)
 	for _, ref := range refs {
 		report += packet("ng %s %s", ref, refusal.Message)
 	}
