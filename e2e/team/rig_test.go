@@ -3,6 +3,9 @@
 package team
 
 import (
+	"github.com/oauth2-proxy/mockoidc"
+	"net/netip"
+
 	"archive/tar"
 	"context"
 	"errors"
@@ -92,8 +95,11 @@ func start(t *testing.T, files ...string) *site {
 	s.data = must(server.OpenData(s.ctx, dir))
 	s.store = must(store.Open(s.ctx, must(filepath.Glob(filepath.Join(dir, "*.db")))[0]))
 	s.auth = auth.New(s.store)
+	oidc := must(mockoidc.Run())
+	t.Cleanup(func() { check(oidc.Shutdown()) })
+	provider := &auth.ProviderConfig{Issuer: oidc.Issuer(), ClientID: oidc.ClientID, ClientSecret: oidc.ClientSecret}
 	metrics := http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})
-	s.server = must(server.Listen(s.ctx, s.data, server.Config{Listen: "127.0.0.1:0", LocalListen: "127.0.0.1:0", Metrics: metrics, Logger: silent}))
+	s.server = must(server.Listen(s.ctx, s.data, server.Config{Listen: "127.0.0.1:0", LocalListen: "127.0.0.1:0", Metrics: metrics, OIDC: provider, PushAllow: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, Logger: silent}))
 	serving, stop := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- s.server.Serve(serving) }()

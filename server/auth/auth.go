@@ -68,10 +68,10 @@ type Authority struct {
 	store       *store.Store
 	callers     cache[digest, Caller]
 	machines    cache[machineQuery, store.Machine]
-	visits      visits
-	guesses     *guesses
-	watches     watches
-	trail       trail
+
+	guesses *guesses
+	watches watches
+	trail   trail
 }
 
 // New returns an authority over the users and machines of s. A server also calls [Authority.Run].

@@ -5,17 +5,12 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/server/store"
 	"github.com/agentteam/agentteam/session/remote"
 )
-
-// ErrClosed ends a guest's request when the grant that it began under has ended.
-var ErrClosed = remote.Errorf(api.CodeNotFound, "The folder is no longer open to you. Ask its owner.")
 
 // CheckOpener refuses who may not widen others' rights, even to what is their own.
 func CheckOpener(actor Actor) error {
@@ -75,7 +70,6 @@ func (a *Authority) Grants(ctx context.Context, actor Actor) (api.Grants, error)
 
 // OpenFolder gives a member a grant on a folder of one of the actor's machines.
 func (a *Authority) OpenFolder(ctx context.Context, owner Actor, g store.Grant, member string) (api.Grant, error) {
-	defer a.visits.recheck()
 	g.Folder = strings.ToLower(g.Folder)
 	err := a.store.Update(ctx, owner.Workspace, func(tx *store.Tx) (err error) {
 		if g.Member, err = Grantee(tx.View, owner, member); err != nil {
@@ -88,7 +82,6 @@ func (a *Authority) OpenFolder(ctx context.Context, owner Actor, g store.Grant, 
 
 // CloseFolder is [Revoke] for a folder. It ends the requests that ran under those grants.
 func (a *Authority) CloseFolder(ctx context.Context, owner Actor, machine store.Machine, folder, member string) (left api.Grants, err error) {
-	defer a.visits.recheck()
 	err = a.store.Update(ctx, owner.Workspace, func(tx *store.Tx) (err error) {
 		left, err = Revoke(tx, owner, store.Grant{Grant: api.Grant{Machine: api.Ref{ID: machine.ID}, Folder: folder}}, member)
 		return err
@@ -96,66 +89,17 @@ func (a *Authority) CloseFolder(ctx context.Context, owner Actor, machine store.
 	return left, err
 }
 
-// Visit lets a guest into a folder, for what needs that access. The context ends with
-// [ErrClosed] when they have it no more.
-func (a *Authority) Visit(ctx context.Context, user store.User, machine store.Machine, folder string, need api.Access) (context.Context, store.Grant, error) {
-	look := func() (store.Grant, error) {
-		grants, err := a.OpenFolders(ctx, user, machine)
-		i := slices.IndexFunc(grants, func(g store.Grant) bool { return g.Folder == strings.ToLower(folder) })
-		switch {
-		case err != nil:
-			return store.Grant{}, err
-		case i < 0:
-			return store.Grant{}, remote.Errorf(api.CodeNotFound, `No folder %.80q is open to you there. "agentteam folders %s" lists those that are.`, folder, machine.Name)
-		case need == api.AccessWrite && grants[i].Access != need:
-			return store.Grant{}, remote.Errorf(endpoint.CodeReadOnly, "The folder %q is open to you only for reading. Ask its owner.", grants[i].Folder)
-		}
-		return grants[i], nil
+// Visit returns the grant that lets a guest into a folder, for what needs that access.
+func (a *Authority) Visit(ctx context.Context, user store.User, machine store.Machine, folder string, need api.Access) (store.Grant, error) {
+	grants, err := a.OpenFolders(ctx, user, machine)
+	i := slices.IndexFunc(grants, func(g store.Grant) bool { return g.Folder == strings.ToLower(folder) })
+	switch {
+	case err != nil:
+		return store.Grant{}, err
+	case i < 0:
+		return store.Grant{}, remote.Errorf(api.CodeNotFound, `No folder %.80q is open to you there. "agentteam folders %s" lists those that are.`, folder, machine.Name)
+	case need == api.AccessWrite && grants[i].Access != need:
+		return store.Grant{}, remote.Errorf(endpoint.CodeReadOnly, "The folder %q is open to you only for reading. Ask its owner.", grants[i].Folder)
 	}
-	changed := a.visits.next()
-	grant, err := look()
-	if err != nil {
-		return ctx, grant, err
-	}
-	visit, end := context.WithCancelCause(ctx)
-	go func() {
-		defer end(ErrClosed)
-		for ctx.Err() == nil {
-			select {
-			case <-changed:
-			case <-time.After(cacheLifetime): // Other processes change grants and members too.
-			case <-ctx.Done():
-				return
-			}
-			changed = a.visits.next()
-			if now, err := look(); remote.IsPublic(err) || err == nil && now.FolderID != grant.FolderID {
-				return
-			}
-		}
-	}()
-	return visit, grant, nil
-}
-
-// visits wakes the requests that guests have under way.
-type visits struct {
-	mu      sync.Mutex
-	changed chan struct{}
-}
-
-func (v *visits) next() <-chan struct{} {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.changed == nil {
-		v.changed = make(chan struct{})
-	}
-	return v.changed
-}
-
-func (v *visits) recheck() {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.changed != nil {
-		close(v.changed)
-		v.changed = nil
-	}
+	return grants[i], nil
 }

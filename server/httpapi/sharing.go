@@ -3,7 +3,6 @@ package httpapi
 import (
 	"cmp"
 	"context"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -59,6 +58,7 @@ func (s *service) addSharing() {
 		})
 	act(s, http.MethodPut, agentPath+"/grants/{member}", "open-agent", "Let a member, or everyone, talk to an agent; or name an approver",
 		func(ctx context.Context, actor auth.Actor, in *openAgentParams) (api.Grant, error) {
+			auth.Detail(ctx, string(in.Body.Access))
 			return s.Chat.OpenAgent(ctx, actor, in.Agent, in.Member, in.Body.Access)
 		})
 	act(s, http.MethodDelete, agentPath+"/grants/{member}", "close-agent-to-member", "End one grant on an agent, and list those that are left",
@@ -73,6 +73,7 @@ func (s *service) addSharing() {
 
 // openFolder asks the machine, so that the grant is for the directory that has the name now.
 func (s *service) openFolder(ctx context.Context, actor auth.Actor, in *openFolderParams) (api.Grant, error) {
+	auth.Detail(ctx, string(in.Body.Access))
 	machine, err := s.Auth.Machine(ctx, exchangeOf(ctx).caller.User, in.Workspace, in.Machine)
 	if err = cmp.Or(err, auth.CheckOpener(actor)); err != nil {
 		return api.Grant{}, err
@@ -110,30 +111,14 @@ func callAsGuest[In, Out any](ctx context.Context, s *service, machine store.Mac
 		return reply, s.Auth.RefuseGuest(ctx, user, machine)
 	}
 	folder := endpoint.FolderIn(&in)
-	visit, grant, err := s.Auth.Visit(ctx, user, machine, *folder, need)
+	grant, err := s.Auth.Visit(ctx, user, machine, *folder, need)
 	if err != nil {
 		return reply, err
 	}
+	exchangeOf(ctx).watch.Require(func(ctx context.Context) error {
+		_, err := s.Auth.Visit(ctx, user, machine, grant.Folder, need)
+		return err
+	})
 	*folder = endpoint.GuestFolder(grant.Folder, grant.FolderID)
-	reply, err = callMachine(visit, s, machine, e, in, options)
-	if reply.Body != nil {
-		reply.Body = guestBody{reply.Body, visit}
-	} else if remote.CodeOf(err) == remote.CodeCancelled && ctx.Err() == nil {
-		err = auth.ErrClosed
-	}
-	return reply, err
-}
-
-// guestBody keeps back even what has reached the server already, once the visit is over.
-type guestBody struct {
-	io.ReadCloser
-	visit context.Context
-}
-
-func (b guestBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if b.visit.Err() != nil {
-		return 0, context.Cause(b.visit)
-	}
-	return n, err
+	return callMachine(ctx, s, machine, e, in, options)
 }

@@ -87,6 +87,7 @@ func (v View) DirectOf(userID, agentID string) (string, error) {
 // SaveGrant adds a grant, or changes its access. It ends those that were for an earlier
 // directory of the folder's name.
 func (tx *Tx) SaveGrant(g Grant) error {
+	tx.NoteRevocation() // It may be narrower than the one that it replaces.
 	folder := strings.ToLower(g.Folder)
 	if err := tx.exec(`DELETE FROM grants WHERE machine_id = $1 AND folder = $2 AND folder_id <> $3`, g.Machine.ID, folder, g.FolderID); err != nil {
 		return err
@@ -98,6 +99,7 @@ func (tx *Tx) SaveGrant(g Grant) error {
 
 // DropGrant ends a grant or, with anyMember, all on its folder or agent.
 func (tx *Tx) DropGrant(g Grant, anyMember bool) error {
+	tx.NoteRevocation()
 	return tx.exec(`DELETE FROM grants WHERE machine_id = $1 AND folder = $2 AND agent_id = $3 AND (user_id = $4 OR $5)`,
 		g.Machine.ID, strings.ToLower(g.Folder), idOf(g.Agent), idOf(g.Member), anyMember)
 }
