@@ -87,6 +87,19 @@ func TestAPersonWithAMachineAddsThisOneByAsking(t *testing.T) {
 	}
 }
 
+func TestAKeyThatStandsForAnotherMachineIsGivenUp(t *testing.T) {
+	s, d, w := entered(t)
+	w.post(computerRoute, struct{}{}).want(http.StatusOK)
+	other := s.enrol("other")
+	s.handle(placeRoute, func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Set("Authorization", "Bearer "+other.Key)
+		s.backend.ServeHTTP(w, r)
+	})
+	if checked := as[gateway.Target](w.post(computerRoute+"/check", nil)); checked.Computer != "none" || len(d.servers()) != 0 {
+		t.Errorf("it is %+v", checked)
+	}
+}
+
 func TestAMachineKeyGivesTheRendererNoRights(t *testing.T) {
 	t.Parallel()
 	s, d := newSite(t), newDesk(t)

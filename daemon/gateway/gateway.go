@@ -80,6 +80,9 @@ func New(config Config) *Gateway {
 func (g *Gateway) Close() {
 	g.mu.Lock()
 	g.end()
+	for _, w := range g.windows {
+		w.endTraffic() // The listener cannot close what has become a WebSocket.
+	}
 	g.mu.Unlock()
 	g.working.Wait()
 	g.logins.Close()

@@ -91,6 +91,8 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request, v visit, loose
 			clear(w.Header())
 			maps.Copy(w.Header(), own)
 			switch {
+			case g.life.Err() != nil:
+				err = errStopping
 			case v.window.session.Context().Err() != nil:
 				err = errNoSession
 			case now.traffic.Err() != nil:

@@ -3,11 +3,9 @@ package gateway_test
 import (
 	"errors"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,7 +15,6 @@ import (
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/daemon/gateway"
 	"github.com/agentteam/agentteam/daemon/profile"
-	"github.com/agentteam/agentteam/daemon/uisession"
 	"github.com/agentteam/agentteam/daemon/userauth"
 )
 
@@ -161,13 +158,11 @@ func (p *troubled) Quarantined(string) error {
 
 func TestAQuarantinedServerIsClosedUntilItIsRepaired(t *testing.T) {
 	t.Parallel()
-	s, home, p, sessions := newSite(t), t.TempDir(), new(troubled), new(uisession.Store)
+	s, p := newSite(t), new(troubled)
 	p.Servers = []profile.Server{{Name: "work", URL: s.url, Pin: s.data.Pin(), Key: s.enrol("here").Key}}
-	g := gateway.New(gateway.Config{Home: home, Keys: userauth.KeyFile(filepath.Join(home, "key")), Sessions: sessions, Profile: p, Logger: slog.New(slog.DiscardHandler)})
+	g, sessions := bare(t, p)
 	listener := httptest.NewServer(g)
 	defer listener.Close()
-	defer g.Close()
-	defer sessions.RevokeAll()
 	w := newWindow(t, listener.URL, must(sessions.Create()))
 	target, link := w.enter(s), s.link()
 	if target.Computer != "bound" || target.MachineName != "here" {
