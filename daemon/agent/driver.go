@@ -26,7 +26,8 @@ type Launch struct {
 	Resume string
 	// MCP servers are added to the owner's. Their tools need no permission.
 	MCP []MCPServer
-	// Skills are added to the owner's. Of two with one name, the first counts.
+	// Skills are added to the owner's. Of two with one name, the first counts. They
+	// need a StateDir.
 	Skills []Skill
 	// Env holds more variables, as NAME=value.
 	Env []string

@@ -144,7 +144,7 @@ func (r *Runtimes) Start(ctx context.Context, launch Launch) (*Process, error) {
 	p.life, p.end = context.WithCancelCause(context.Background())
 	h.process = p
 	h.Skills = distinct(h.Skills)
-	if h.Shelf, err = r.shelves.take(ctx, p.life, h.Launch); err != nil {
+	if h.Shelf, err = r.shelves.take(ctx, h); err != nil {
 		p.end(err)
 		_ = os.RemoveAll(h.scratch)
 		return nil, Failf(api.CodeRuntimeConfig, "%s cannot start: %v", h.info.Name, err)

@@ -3,7 +3,9 @@ package agent
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,62 +66,60 @@ func shelfFor(stateDir string, skills []Skill) Shelf {
 	return Shelf(filepath.Join(stateDir, "skills", fmt.Sprintf("%.6x", sum.Sum(nil))))
 }
 
-// shelves keeps each shelf as long as a process uses it, and an agent's latest after that.
+// shelves keeps each shelf as long as a process uses it, and an agent's latest after
+// that. It trusts none that an earlier daemon left, which a power cut may have emptied.
 type shelves struct {
 	mu    sync.Mutex
-	users map[Shelf]int
+	users map[Shelf]int // has each one that this daemon has filled and kept
 }
 
-// take returns the shelf of a launch, which stays until life ends.
-func (s *shelves) take(ctx, life context.Context, launch Launch) (Shelf, error) {
-	skills := launch.Skills
-	shelf := shelfFor(launch.StateDir, skills)
-	s.hold(life, shelf)
-	if len(skills) == 0 {
+// take returns the shelf of a launch, which stays until the process ends.
+func (s *shelves) take(ctx context.Context, h *Host) (Shelf, error) {
+	if len(h.Skills) == 0 {
 		return "", nil
 	}
-	if _, err := os.Stat(string(shelf)); err == nil {
+	shelf := shelfFor(h.StateDir, h.Skills)
+	if s.hold(h.Context(), shelf, "") == nil {
 		return shelf, nil
 	}
-	// What was loaded may be newer than what was asked for, so the name comes last.
-	draft, err := os.MkdirTemp(launch.StateDir, "draft")
-	if err != nil {
+	draft := Shelf(filepath.Join(h.scratch, "shelf"))
+	if err := fill(ctx, draft, h.Skills); err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(draft)
-	if err := fill(ctx, Shelf(draft), skills); err != nil {
-		return "", err
-	}
-	shelf = shelfFor(launch.StateDir, skills)
-	s.hold(life, shelf)
-	if err = os.MkdirAll(filepath.Dir(string(shelf)), 0o700); err == nil {
-		err = os.Rename(draft, string(shelf))
-	}
-	if _, missing := os.Stat(string(shelf)); missing == nil {
-		err = nil // Another of the agent's launches may have been quicker.
-	}
-	return shelf, err
+	// What was loaded may be newer than what was asked for.
+	shelf = shelfFor(h.StateDir, h.Skills)
+	return shelf, s.hold(h.Context(), shelf, draft)
 }
 
-// hold also deletes the agent's shelves that nothing uses.
-func (s *shelves) hold(life context.Context, shelf Shelf) {
+// hold keeps a shelf until life ends. If there is none yet, draft becomes it, and the
+// agent's shelves that nothing uses go.
+func (s *shelves) hold(life context.Context, shelf, draft Shelf) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	_, filled := s.users[shelf]
+	if _, err := os.Stat(string(shelf)); !filled || err != nil {
+		if draft == "" {
+			return fs.ErrNotExist
+		}
+		parent := filepath.Dir(string(shelf))
+		others, _ := os.ReadDir(parent)
+		for _, entry := range others {
+			if other := Shelf(filepath.Join(parent, entry.Name())); s.users[other] == 0 {
+				delete(s.users, other)
+				_ = os.RemoveAll(string(other)) // The next change tries again.
+			}
+		}
+		if err := errors.Join(os.MkdirAll(parent, 0o700), os.Rename(string(draft), string(shelf))); err != nil {
+			return err
+		}
+	}
 	s.users[shelf]++
 	context.AfterFunc(life, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.users[shelf]--; s.users[shelf] == 0 {
-			delete(s.users, shelf)
-		}
+		s.users[shelf]--
 	})
-	parent := filepath.Dir(string(shelf))
-	others, _ := os.ReadDir(parent)
-	for _, other := range others {
-		if dir := filepath.Join(parent, other.Name()); s.users[Shelf(dir)] == 0 {
-			_ = os.RemoveAll(dir) // The next launch tries again.
-		}
-	}
+	return nil
 }
 
 // fill writes skills onto a shelf, and sets their versions to those that it got.

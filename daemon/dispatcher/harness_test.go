@@ -46,6 +46,7 @@ type rig struct {
 	keeper            *recovery.Keeper
 	known             map[string]command.Agent
 	seq               int64
+	skills            sync.Map // what the server has, by name
 
 	liveMu sync.Mutex
 	live   []api.Output
@@ -113,10 +114,6 @@ func (r *rig) Show(output api.Output) {
 }
 
 func (r *rig) Server(string, string) *client.Client { return nil }
-
-func (r *rig) Skill(context.Context, string, string) (api.SkillFolder, error) {
-	return api.SkillFolder{}, nil
-}
 
 func (r *rig) Download(_ context.Context, _ string, attachment api.Attachment, path string) error {
 	if attachment.ID == "gone" {
