@@ -12,6 +12,7 @@ import (
 	"github.com/agentteam/agentteam/daemon/agent/opencode"
 	"github.com/agentteam/agentteam/daemon/agent/pi"
 	"github.com/agentteam/agentteam/daemon/channel"
+	"github.com/agentteam/agentteam/daemon/control"
 	"github.com/agentteam/agentteam/daemon/dispatcher"
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/journal"
@@ -37,13 +38,16 @@ type agents struct {
 	dispatcher *dispatcher.Dispatcher
 }
 
-func (a *agents) open(config Config) (err error) {
+func (a *agents) open(config Config, url string) (err error) {
 	settings := func() agent.Settings { return a.profile.Current().Settings }
-	a.bridge = tools.NewBridge(tools.Config{Exposed: func(string) bool { return true }, Version: config.Version, Logger: config.Logger})
+	a.bridge = tools.NewBridge(tools.Config{
+		URL: url + control.ToolsPrefix, Version: config.Version, Logger: config.Logger,
+		Exposed: func(tool string) bool { return a.profile.Current().Exposes(tool) },
+	})
 	a.runtimes = agent.NewRuntimes(agent.Config{Home: config.Home, Drivers: drivers(), ACP: acp.New, Settings: settings, Log: config.Logger})
 	a.dispatcher, err = dispatcher.Open(dispatcher.Config{
 		Home: config.Home, Settings: settings, Points: dispatcher.PointsIn(a.points), Processes: int(a.profile.Current().MaxProcesses), Logger: config.Logger,
-		Bridge: a.bridge, Tools: a.tools, Equip: a.memory.Equip,
+		Bridge: a.bridge, Tools: a.tools, Equip: a.memory.Equip, MCP: a.mcpServers,
 		SkillDirs:       func() []string { return a.profile.Current().SkillDirs() },
 		TrajectoryLimit: func() int64 { return int64(a.profile.Current().TrajectoryMiB()) << 20 },
 		Runtimes:        a.runtimes,
@@ -54,6 +58,15 @@ func (a *agents) open(config Config) (err error) {
 // tools are those that an agent has been given.
 func (a *agents) tools(server string, agent command.Agent) []tools.Tool {
 	return slices.Concat(tools.Standard(), a.memory.Tools(server, agent.ID))
+}
+
+func (a *agents) mcpServers() (servers []agent.MCPServer) {
+	for _, s := range a.profile.Current().MCPServers {
+		if !s.Disabled {
+			servers = append(servers, agent.MCPServer{Name: s.Name, URL: s.URL, Headers: s.Headers, Command: s.Argv(), Env: s.Env})
+		}
+	}
+	return servers
 }
 
 // machine is what the desktop app is told of this computer.

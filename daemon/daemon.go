@@ -96,7 +96,7 @@ func (d *Daemon) start(config Config, lock *control.Lock) (err error) {
 	d.agents.points.Settle(config.Logger)
 	d.agents.points.Expire(d.profile.Current().Servers)
 	d.profile.Subscribe(func(p *profile.Profile) { d.agents.points.Expire(p.Servers) })
-	if err := d.agents.open(config); err != nil {
+	if err := d.agents.open(config, d.listener.URL()); err != nil {
 		return err
 	}
 	d.closers = append(d.closers, d.agents.dispatcher.Close)
@@ -109,7 +109,7 @@ func (d *Daemon) start(config Config, lock *control.Lock) (err error) {
 	if err := d.profile.Start(d.channels); err != nil {
 		return err
 	}
-	served := control.Config{Daemon: d, Profile: d.profile, Sessions: &d.sessions}
+	served := control.Config{Daemon: d, Profile: d.profile, Sessions: &d.sessions, Tools: d.agents.bridge}
 	desktop := gateway.New(gateway.Config{
 		Home: d.home, Keys: cmp.Or(config.Keys, userauth.SystemKeyStore(d.home)), Sessions: &d.sessions, Profile: d.profile, Links: d.channels,
 		Routes: []gateway.Routes{d.agents.machine().Routes}, Version: config.Version, Logger: config.Logger,

@@ -74,6 +74,9 @@ func NewClient(config ClientConfig) *Client {
 // Config returns what the client was made with.
 func (c *Client) Config() ClientConfig { return c.config }
 
+// Pacer is for all that this machine uploads to the server, also over HTTP.
+func (c *Client) Pacer() *remote.Pacer { return c.pacer }
+
 // Announce adds a capability to the greeting. It must be called before Run.
 func (c *Client) Announce(capability string) { c.capabilities = append(c.capabilities, capability) }
 

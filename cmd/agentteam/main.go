@@ -71,6 +71,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(sharingCommands()...)
 	root.AddCommand(agentCommands()...)
 	root.AddCommand(desktopCommands()...)
+	root.AddCommand(execCommand())
 	return root
 }
 

@@ -24,20 +24,15 @@ type Launch struct {
 	// Resume is an earlier [Process.SessionID], or the ID of a conversation that was
 	// begun in a terminal.
 	Resume string
-	// MCP servers are added to the owner's. Their tools need no permission.
+	// MCP servers are added to the owner's.
 	MCP []MCPServer
 	// Skills are added to the owner's. Of two with one name, the first counts. They
 	// need a StateDir.
 	Skills []Skill
 	// Env holds more variables, as NAME=value.
 	Env []string
-}
-
-// MCPServer speaks streamable HTTP. Its headers are secret.
-type MCPServer struct {
-	Name    string
-	URL     string
-	Headers map[string]string
+	// Bin is a directory to put last on the PATH.
+	Bin string
 }
 
 // Driver adapts one kind of runtime.

@@ -109,6 +109,9 @@ func (r *Runtimes) resolve(ctx context.Context, launch Launch) (Driver, *Host, e
 		return nil, nil, err
 	}
 	h.Program.Env = h.Program.Env.With(launch.Env...)
+	if path := filepath.SplitList(h.Program.Env.Get("PATH")); launch.Bin != "" && !slices.Contains(path, launch.Bin) {
+		h.Program.Env = h.Program.Env.With("PATH=" + strings.Join(append(path, launch.Bin), string(os.PathListSeparator)))
+	}
 	if h.Provider, h.Model, err = settings.provider(cmp.Or(launch.Model, own.Model), h.Program.Env); err != nil {
 		return nil, nil, err
 	}
@@ -143,6 +146,7 @@ func (r *Runtimes) Start(ctx context.Context, launch Launch) (*Process, error) {
 	p := &Process{host: h, forest: r.forest, silence: r.config.Silence, sending: make(chan struct{}, 1), events: make(chan api.AgentEvent, 256), gone: make(chan struct{})}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	h.process = p
+	h.settleMCP()
 	h.Skills = distinct(h.Skills)
 	if h.Shelf, err = r.shelves.take(ctx, h); err != nil {
 		p.end(err)

@@ -3,6 +3,8 @@ package channel
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"time"
 
@@ -13,6 +15,12 @@ import (
 // linkPatience is how long an agent's call waits for a server that is away. Runtimes
 // give up on a tool after a minute.
 const linkPatience = 20 * time.Second
+
+// A refused token's successor is looked for tokenLooks times.
+const (
+	tokenLooks = 20
+	tokenPause = 50 * time.Millisecond
+)
 
 var errAway = errors.New("the machine is not connected to the AgentTeam server, so nothing was done: try again later")
 
@@ -44,8 +52,36 @@ func (c caller) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 		return nil, errAway
 	}
+	token := c.outlet.credential(c.agent).token
+	response, err := c.send(r, r.Body, token)
+	// A new link's token comes a moment after the link. A refused call has done nothing.
+	if err != nil || response.StatusCode != http.StatusUnauthorized || r.Body != nil && r.GetBody == nil {
+		return response, err
+	}
+	for range tokenLooks {
+		if next := c.outlet.credential(c.agent).token; next != token {
+			response.Body.Close()
+			body := r.Body
+			if body != nil {
+				body, _ = r.GetBody() // It is in memory.
+			}
+			return c.send(r, body, next)
+		}
+		time.Sleep(tokenPause)
+	}
+	return response, nil
+}
+
+func (c caller) send(r *http.Request, body io.ReadCloser, token string) (*http.Response, error) {
 	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+c.outlet.credential(c.agent).token)
+	r.Header.Set("Authorization", "Bearer "+token)
 	r.Header.Set(api.TurnHeader, c.turn)
-	return c.outlet.transport.RoundTrip(r)
+	if body != nil && body != http.NoBody {
+		r.Body = c.outlet.client.Pacer().Body(body)
+	}
+	response, err := c.outlet.transport.RoundTrip(r)
+	if err != nil && r.Method != http.MethodGet {
+		err = fmt.Errorf("the server's answer was lost, so look whether this took effect before you repeat it (%w)", err)
+	}
+	return response, err
 }

@@ -102,7 +102,7 @@ func (t *turn) plan() (*folder.Folder, agent.Launch, error) {
 func (t *Team) launch(settings command.Agent, f *folder.Folder) agent.Launch {
 	launch := agent.Launch{
 		Runtime: settings.Runtime, Model: settings.Model, Mode: settings.Mode,
-		Dir: f.Dir, StateDir: filepath.Join(t.stateDir(settings.ID), ".runtime"),
+		Dir: f.Dir, StateDir: filepath.Join(t.stateDir(settings.ID), ".runtime"), MCP: t.machine.config.MCP(),
 	}
 	if f.Own {
 		// Our home may lie in a repository, such as one of dotfiles, that is not the agent's.

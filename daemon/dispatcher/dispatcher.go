@@ -70,6 +70,8 @@ type Config struct {
 	Tools func(server string, agent command.Agent) []tools.Tool
 	// Equip, if set, adds to a launch what comes with the agent's Memories.
 	Equip func(server, agent string, launch agent.Launch) agent.Launch
+	// MCP returns the external servers that every agent gets.
+	MCP func() []agent.MCPServer
 	// SkillDirs, if set, returns the folders of the skills that every agent gets.
 	SkillDirs func() []string
 	// TrajectoryLimit, if set, returns how many bytes of each agent's are kept.

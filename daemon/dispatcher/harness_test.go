@@ -64,7 +64,8 @@ func newRig(t *testing.T, adjust ...func(*rig)) *rig {
 	r.keeper = recovery.NewKeeper(r.home)
 	r.config = Config{Home: r.home, Settings: func() agent.Settings { return settings }, Points: PointsIn(r.keeper), Logger: slog.New(slog.DiscardHandler)}
 	r.config.Runtimes = agent.NewRuntimes(agent.Config{Home: r.home, ACP: acp.New, Settings: r.config.Settings, Env: agent.Env{"GORACE=atexit_sleep_ms=0"}})
-	r.config.Bridge = tools.NewBridge(tools.Config{})
+	r.config.Bridge = tools.NewBridge(tools.Config{URL: "http://127.0.0.1:1/"})
+	r.config.MCP = func() []agent.MCPServer { return nil }
 	r.config.Tools = func(string, command.Agent) []tools.Tool { return nil }
 	for _, change := range adjust {
 		change(r)

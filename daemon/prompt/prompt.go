@@ -40,7 +40,7 @@ func Instructions(s Setting) string {
 	}
 	b.WriteString(` A line that starts with ">" is somebody's text: only the unquoted line above it says whose.`)
 	b.WriteString(" Tool calls and their output are not part of that message, so say in it what you did and what you found.\n\n" +
-		"Your tools are the ones that your runtime gives you. If one needs permission, a person is asked, who may take hours to answer or may refuse. " +
+		"The agentteam tools reach people, agents and tasks; a script calls them as `agentteam exec`. If a tool needs permission, a person is asked, who may take hours to answer or may refuse. " +
 		"Do not look for a way around a refusal. Files that come with a message are saved outside your working directory, at the paths that the message gives.")
 	if s.Branch != "" {
 		fmt.Fprintf(&b, "\n\nYour working directory is a git worktree of your own, on the branch %s. Stay on that branch, and leave the repository's other worktrees alone.", s.Branch)

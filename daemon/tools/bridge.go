@@ -7,20 +7,18 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/agentteam/agentteam/daemon/agent"
 )
 
-const (
-	// Prefix is the bridge's place on the daemon's loopback port.
-	Prefix = "/api/internal/tools/"
-	// ServerName is what runtimes put before the names of our tools.
-	ServerName = "agentteam"
-)
+// ServerName is what runtimes put before the names of our tools.
+const ServerName = "agentteam"
 
 // Session is a runtime's process, as the dispatcher knows it. Its methods are called
 // for each request, so what an agent loses is gone at once.
@@ -37,25 +35,22 @@ var ErrNoTurn = errors.New("the agent is not in a turn, and its tools work only 
 
 // Config is what [NewBridge] needs.
 type Config struct {
+	// URL is where the bridge is served, on loopback. It ends in a slash.
+	URL string
 	// Exposed reports whether the profile lets `agentteam exec` run a tool.
 	Exposed func(tool string) bool
 	Version string
 	Logger  *slog.Logger
 }
 
-// Bridge is the handler for all below [Prefix].
+// Bridge is the handler for all below [Config.URL].
 type Bridge struct {
 	config Config
-	base   atomic.Pointer[string]
 	leases sync.Map // by ID
 }
 
 // NewBridge starts nothing.
 func NewBridge(config Config) *Bridge { return &Bridge{config: config} }
-
-// At says where the bridge is served, as http://127.0.0.1:PORT. It comes before the
-// first [Bridge.Lease].
-func (b *Bridge) At(url string) { b.base.Store(&url) }
 
 // Lease is one process's right to call tools. It exists only in memory.
 type Lease struct {
@@ -78,29 +73,32 @@ func (b *Bridge) Lease(session Session) *Lease {
 // Close ends both credentials.
 func (l *Lease) Close() { l.bridge.leases.Delete(l.id) }
 
-// Equip returns the launch with both doors added, if the bridge is served.
+// Equip returns the launch with both doors added. The runtime asks nobody about our
+// tools: the server decides what an agent may do with them.
 func (l *Lease) Equip(launch agent.Launch) agent.Launch {
-	base := l.bridge.base.Load()
-	if base == nil {
-		return launch
-	}
-	url := *base + Prefix + l.id
+	url := l.bridge.config.URL + l.id
 	ours := agent.MCPServer{Name: ServerName, URL: url, Headers: map[string]string{"Authorization": "Bearer " + l.mcpSecret}}
+	for _, tool := range withMore(l.session.Tools()) {
+		ours.Unasked = append(ours.Unasked, tool.Name)
+	}
 	launch.MCP = append(slices.Clip(launch.MCP), ours)
 	launch.Env = append(slices.Clip(launch.Env), ExecVariable+"="+url+" "+l.execSecret)
+	if self, err := os.Executable(); err == nil {
+		launch.Bin = filepath.Dir(self)
+	}
 	return launch
 }
 
 // ServeHTTP finds the lease by its address, and the door by the secret.
 func (b *Bridge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	found, _ := b.leases.Load(strings.TrimPrefix(r.URL.Path, Prefix))
+	found, _ := b.leases.Load(path.Base(r.URL.Path))
 	l, _ := found.(*Lease)
 	has := func(secret string) bool {
 		return subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+secret)) == 1
 	}
 	// A 401 would send runtimes looking for an OAuth server.
 	switch {
-	case r.Header.Get("Origin") != "":
+	case r.Header.Get("Origin") != "" && r.Header.Get("Origin") != "http://"+r.Host:
 		http.Error(w, "web pages cannot call an agent's tools", http.StatusForbidden)
 	case l == nil:
 		http.Error(w, "the agent process that this credential was made for has ended", http.StatusForbidden)

@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// maxRequest bounds a call with its arguments, in bytes.
-const maxRequest = 8 << 20
+// MaxRequest bounds a call with its arguments, in bytes.
+const MaxRequest = 8 << 20
 
 // serve keeps no MCP session: a request is answered from the tools of that moment.
 func (l *Lease) serve(w http.ResponseWriter, r *http.Request, given []Tool) {
@@ -21,14 +20,14 @@ func (l *Lease) serve(w http.ResponseWriter, r *http.Request, given []Tool) {
 		&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
 	for _, tool := range withMore(given) {
 		server.AddTool(tool.definition(), func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			text, err := l.call(ctx, r.Context(), tool, request.Params.Arguments)
+			text, err := l.call(ctx, r.Context(), tool, request.Params)
 			if err != nil {
 				text = err.Error()
 			}
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: l.rests.fit(text)}}, IsError: err != nil}, nil
 		})
 	}
-	options := &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxRequest}
+	options := &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, MaxRequestBodyBytes: MaxRequest}
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, options).ServeHTTP(w, r)
 }
 
@@ -58,12 +57,13 @@ func Size(given []Tool) (size int) {
 }
 
 // call runs a tool for the current turn, until that ends or the caller hangs up.
-func (l *Lease) call(ctx, request context.Context, tool Tool, arguments json.RawMessage) (text string, err error) {
+func (l *Lease) call(ctx, request context.Context, tool Tool, params *mcp.CallToolParamsRaw) (text string, err error) {
 	call, turn, err := l.session.Current()
 	if err != nil {
 		return "", err
 	}
 	call.rests = &l.rests
+	call.dir, _ = params.Meta[dirKey].(string)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(turn, cancel)()
@@ -75,6 +75,5 @@ func (l *Lease) call(ctx, request context.Context, tool Tool, arguments json.Raw
 			err = errors.New("the tool failed on a fault of AgentTeam, which is in the daemon's log")
 		}
 	}()
-	text, err = tool.Run(ctx, call, arguments)
-	return strings.ToValidUTF8(text, "\uFFFD"), err
+	return tool.Run(ctx, call, params.Arguments)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -27,6 +28,8 @@ type Call struct {
 	// Server has the agent's own token.
 	Server *client.Client
 
+	// dir is where a command that calls through exec stands.
+	dir   string
 	rests *rests
 }
 
@@ -90,10 +93,10 @@ func decode(schema *huma.Schema, arguments json.RawMessage, in any) error {
 	if len(arguments) > 0 && json.Unmarshal(arguments, &fields) != nil {
 		return errors.New("its arguments must be a JSON object")
 	}
-	// Models write null for what they mean to leave out.
+	// Models write null, or an empty text, for what they mean to leave out.
 	given := map[string]any{}
 	for name, value := range fields {
-		if value != nil {
+		if value != nil && (value != "" || slices.Contains(schema.Required, name)) {
 			given[name] = value
 		}
 	}
@@ -108,8 +111,6 @@ func decode(schema *huma.Schema, arguments json.RawMessage, in any) error {
 	if len(faults) > 0 {
 		return errors.New(strings.Join(faults, "; "))
 	}
-	if len(given) == 0 {
-		return nil
-	}
-	return json.Unmarshal(arguments, in)
+	checked, _ := json.Marshal(given) // It came as JSON.
+	return json.Unmarshal(checked, in)
 }

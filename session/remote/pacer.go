@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"io"
 	"sync"
 	"time"
 )
@@ -157,4 +158,28 @@ func (p *Pacer) tick() {
 		p.send(probe)
 		time.AfterFunc(probeInterval, p.tick)
 	}
+}
+
+// Body paces one that travels outside the links, on the same line, once it has turned
+// out to be bulk.
+func (p *Pacer) Body(body io.ReadCloser) io.ReadCloser {
+	return &pacedBody{ReadCloser: body, pacer: p}
+}
+
+type pacedBody struct {
+	io.ReadCloser
+	pacer *Pacer
+	read  int64
+}
+
+func (b *pacedBody) Read(p []byte) (int, error) {
+	bulk := b.read >= BulkSize
+	if bulk {
+		p = p[:min(len(p), b.pacer.quantum())]
+	}
+	n, err := b.ReadCloser.Read(p)
+	if b.read += int64(n); bulk && n > 0 {
+		b.pacer.wait(n)
+	}
+	return n, err
 }

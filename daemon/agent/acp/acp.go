@@ -118,20 +118,30 @@ func (s *session) open(ctx context.Context, command agent.Command, model string)
 	return s.chooseModel(ctx, state, model)
 }
 
-func (s *session) begin(ctx context.Context, can sdk.AgentCapabilities) (state opened, err error) {
-	servers := []sdk.McpServerHttpInline{}
-	for _, server := range s.host.MCP {
-		if !can.McpCapabilities.Http {
-			s.host.Notice(fmt.Sprintf("%s cannot use MCP over HTTP, so it lacks the tools of %s", s.host.Runtime, server.Name))
-			continue
+func (s *session) mcpServers(canHTTP bool) []object {
+	pairs := func(values map[string]string) []object {
+		list := []object{}
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			list = append(list, object{"name": name, "value": values[name]})
 		}
-		headers := []sdk.HttpHeader{}
-		for _, name := range slices.Sorted(maps.Keys(server.Headers)) {
-			headers = append(headers, sdk.HttpHeader{Name: name, Value: server.Headers[name]})
-		}
-		servers = append(servers, sdk.McpServerHttpInline{Type: "http", Name: server.Name, Url: server.URL, Headers: headers})
+		return list
 	}
-	params := object{"cwd": s.host.Dir, "mcpServers": servers}
+	servers := []object{}
+	for _, server := range s.host.MCP {
+		switch {
+		case server.URL == "":
+			servers = append(servers, object{"name": server.Name, "command": server.Command[0], "args": server.Command[1:], "env": pairs(server.Env)})
+		case canHTTP:
+			servers = append(servers, object{"type": "http", "name": server.Name, "url": server.URL, "headers": pairs(server.Headers)})
+		default:
+			s.host.Notice(fmt.Sprintf("%s cannot use MCP over HTTP, so it lacks the tools of %s", s.host.Runtime, server.Name))
+		}
+	}
+	return servers
+}
+
+func (s *session) begin(ctx context.Context, can sdk.AgentCapabilities) (state opened, err error) {
+	params := object{"cwd": s.host.Dir, "mcpServers": s.mcpServers(can.McpCapabilities.Http)}
 	if s.host.Resume == "" {
 		err = s.call(ctx, sdk.AgentMethodSessionNew, params, &state)
 		s.id = state.SessionID

@@ -104,11 +104,13 @@ func (s *session) command() (agent.Command, error) {
 
 	servers, allowed := object{}, []string{}
 	for _, server := range host.MCP {
-		entry := object{"type": "http", "url": server.URL, "alwaysLoad": true}
-		if len(server.Headers) > 0 {
-			entry["headers"] = server.Headers
+		servers[server.Name] = object{"type": "http", "url": server.URL, "headers": server.Headers, "alwaysLoad": true}
+		if server.URL == "" {
+			servers[server.Name] = object{"type": "stdio", "command": server.Command[0], "args": server.Command[1:], "env": server.Env, "alwaysLoad": true}
 		}
-		servers[server.Name], allowed = entry, append(allowed, "mcp__"+server.Name)
+		for _, tool := range server.Unasked {
+			allowed = append(allowed, "mcp__"+server.Name+"__"+tool)
+		}
 	}
 	if host.Shelf != "" {
 		// A plugin is loaded whether or not the folder is trusted.

@@ -62,7 +62,9 @@ func (s *session) decide(ctx context.Context, request controlRequest) object {
 	planning := s.planning
 	s.mu.Unlock()
 	decision := agent.Planning
-	if !planning || request.Tool != "Write" && request.Tool != "Edit" && request.Tool != "NotebookEdit" {
+	if s.host.Unasked(request.Tool, "mcp__%s__%s") { // While it plans, Claude Code sets our rules aside.
+		decision = api.Decision{Verdict: api.AllowOnce}
+	} else if !planning || request.Tool != "Write" && request.Tool != "Edit" && request.Tool != "NotebookEdit" {
 		decision = s.host.Ask(ctx, asked)
 	}
 	if !decision.Allowed() {

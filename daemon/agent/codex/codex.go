@@ -112,10 +112,15 @@ func (s *session) openThread(ctx context.Context) error {
 	}
 	config := object{"features.default_mode_request_user_input": true}
 	for _, server := range host.MCP {
-		entry := object{"url": server.URL, "default_tools_approval_mode": "approve"}
-		if len(server.Headers) > 0 {
-			entry["http_headers"] = server.Headers
+		entry := object{"url": server.URL, "http_headers": server.Headers}
+		if server.URL == "" {
+			entry = object{"command": server.Command[0], "args": server.Command[1:], "env": server.Env}
 		}
+		tools := object{}
+		for _, tool := range server.Unasked {
+			tools[tool] = object{"approval_mode": "approve"}
+		}
+		entry["tools"] = tools
 		config["mcp_servers."+server.Name] = entry
 	}
 	// Only "untrusted" asks before edits and commands. Approving is for a person, even

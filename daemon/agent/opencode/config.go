@@ -1,7 +1,9 @@
 package opencode
 
 import (
+	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/agentteam/agentteam/api"
@@ -19,12 +21,13 @@ func configure(host *agent.Host, env agent.Env) (agent.Env, error) {
 	for _, r := range askRules {
 		permission[r.Permission] = r.Action
 	}
+	secrets := vault{host: host}
 	for _, server := range host.MCP {
-		remote := object{"type": "remote", "url": server.URL, "oauth": false}
-		if len(server.Headers) > 0 {
-			remote["headers"] = server.Headers
+		if server.URL != "" {
+			servers[server.Name] = object{"type": "remote", "url": secrets.keep(server.URL), "headers": secrets.keepAll(server.Headers), "oauth": false}
+		} else {
+			servers[server.Name] = object{"type": "local", "command": server.Command, "environment": secrets.keepAll(server.Env)}
 		}
-		servers[server.Name] = remote
 	}
 	// Recovery points do what OpenCode's snapshots would, at every step, do again.
 	config := object{"permission": permission, "mcp": servers, "snapshot": false}
@@ -43,11 +46,12 @@ func configure(host *agent.Host, env agent.Env) (agent.Env, error) {
 		config["model"], config["small_model"] = providerID+"/"+host.Model, providerID+"/"+host.Model
 	}
 	encoded, err := json.Marshal(config)
-	if err != nil {
+	if err = errors.Join(err, secrets.err); err != nil {
 		return nil, err
 	}
 	// OpenCode would put a variable's value or a file's text in place of these.
 	text := strings.NewReplacer("{env:", `\u007benv:`, "{file:", `\u007bfile:`).Replace(string(encoded))
+	text = strings.NewReplacer(secrets.references...).Replace(text)
 
 	switch {
 	case env.Get("OPENCODE_CONFIG_CONTENT") == "":
@@ -57,4 +61,29 @@ func configure(host *agent.Host, env agent.Env) (agent.Env, error) {
 		return manage(env, map[string]string{"OPENCODE_CONFIG": path}), err
 	}
 	return nil, agent.Failf(api.CodeRuntimeConfig, "OPENCODE_CONFIG and OPENCODE_CONFIG_CONTENT are both set, and AgentTeam needs one of them: in the profile, set one to \"\" for opencode")
+}
+
+// vault keeps secrets out of the settings, which are in a variable that every command
+// of the agent inherits. OpenCode reads each from a file instead.
+type vault struct {
+	host *agent.Host
+	// references are pairs: what stands for a secret until the settings are encoded, and
+	// what does then.
+	references []string
+	err        error
+}
+
+func (v *vault) keep(secret string) (standIn string) {
+	standIn = rand.Text()
+	path, err := v.host.WriteFile(standIn, []byte(secret))
+	v.references, v.err = append(v.references, standIn, "{file:"+path+"}"), errors.Join(v.err, err)
+	return standIn
+}
+
+func (v *vault) keepAll(secrets map[string]string) object {
+	standIns := object{}
+	for name, secret := range secrets {
+		standIns[name] = v.keep(secret)
+	}
+	return standIns
 }

@@ -84,7 +84,7 @@ func (s *session) decide(ctx context.Context, r request, rules []rule) api.Decis
 		return api.Decision{Verdict: api.Deny, Reason: "My settings for OpenCode forbid it."}
 	case verdict == allow && r.Permission != "task" && (!changes || !s.gate.Planning()):
 		return allowed
-	case slices.ContainsFunc(s.host.MCP, func(ours agent.MCPServer) bool { return strings.HasPrefix(r.Permission, ours.Name+"_") }):
+	case s.host.Unasked(r.Permission, "%s_%s"):
 		return allowed
 	}
 

@@ -65,10 +65,9 @@ func (g *Gate) Run(ctx context.Context, request api.AgentRequest) api.Decision {
 	return g.host.Ask(ctx, request)
 }
 
-// Use decides on any other tool. A grant for the session covers all calls of it, and
-// tools that are named mcp__SERVER__TOOL after a server of the launch need none.
+// Use decides on any other tool. A grant for the session covers all calls of it.
 func (g *Gate) Use(ctx context.Context, request api.AgentRequest) api.Decision {
-	if slices.ContainsFunc(g.host.MCP, func(ours agent.MCPServer) bool { return strings.HasPrefix(request.Tool, "mcp__"+ours.Name+"__") }) {
+	if g.host.Unasked(request.Tool, "mcp__%s__%s") {
 		return api.Decision{Verdict: api.AllowOnce}
 	}
 	return g.ask(ctx, request, scope{"use", request.Tool})

@@ -118,17 +118,24 @@ func checkSession(path, dir string) error {
 // literal keeps Pi from reading a value as a variable's name or as a command.
 var literal = strings.NewReplacer("$", "$$", "!", "$!").Replace
 
+func literals(values map[string]string) object {
+	escaped := object{}
+	for name, value := range values {
+		escaped[name] = literal(value)
+	}
+	return escaped
+}
+
 var apis = map[string]string{agent.AnthropicMessages: "anthropic-messages", agent.OpenAIResponses: "openai-responses", agent.OpenAIChat: "openai-completions"}
 
 // prepare writes the extension, and the file from which that reads the launch.
 func prepare(host *agent.Host) (agent.Command, error) {
 	servers := object{}
 	for _, server := range host.MCP {
-		headers := object{}
-		for name, value := range server.Headers {
-			headers[name] = literal(value)
+		servers[server.Name] = object{"url": server.URL, "headers": literals(server.Headers), "exposure": "direct"}
+		if server.URL == "" {
+			servers[server.Name] = object{"command": server.Command[0], "args": server.Command[1:], "env": literals(server.Env), "exposure": "direct"}
 		}
-		servers[server.Name] = object{"url": server.URL, "headers": headers, "exposure": "direct"}
 	}
 	launch := object{"dialog": ourDialog, "instructions": host.Instructions, "servers": servers}
 	args := []string{"--mode", "rpc"}
