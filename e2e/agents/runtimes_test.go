@@ -63,7 +63,7 @@ func (s *ownerSite) modelSees(agent, cue string) modeltest.Request {
 }
 
 // The drivers have a contract of their own. This shows that the binary has each of them.
-func TestEachRuntimeEditsAFileAndResumesAfterTheDaemon(t *testing.T) {
+func TestEachRuntimeEditsAFileCallsAToolAndResumesAfterTheDaemon(t *testing.T) {
 	t.Parallel()
 	for name := range runtimetest.All {
 		t.Run(name, func(t *testing.T) {
@@ -75,12 +75,16 @@ func TestEachRuntimeEditsAFileAndResumesAfterTheDaemon(t *testing.T) {
 				s.check(os.Symlink(filepath.Join(runtimetest.Bin(t), "opencode"), filepath.Join(beside, "opencode")))
 			}
 			s.run(0, "agent", "create", "fixer", "--runtime", name, "--folder", "app")
-			s.model.On("mend it", modeltest.Write("fix.txt", "swordfish\n"), modeltest.Say("Mended."))
+			s.model.On("mend it", modeltest.Write("fix.txt", "swordfish\n"),
+				modeltest.Use("send_message", map[string]any{"text": "Here is the fix.", "files": []string{"fix.txt"}}), modeltest.Say("Mended."))
 			turn := s.begin("send", "fixer", "mend it", "--wait")
 			request := turn.prints(`(?s)│ [^\n]*swordfish.*?agentteam approve (\w+) `)
 			s.atTerminal("test ! -e fix.txt")
 			s.run(0, "approve", request)
 			turn.exits(0).has(`^Mended\.$`, `^Changed 1 file: fix.txt`)
+			if sent := must(s.api.SearchMessages(s.ctx, "Here is the fix", "", "", 0)).Messages; len(sent) != 1 || sent[0].Author.Name != "fixer" || len(sent[0].Attachments) != 1 {
+				t.Errorf("its tool sent %+v", sent)
+			}
 			s.run(0, "rewind")
 			s.atTerminal("test ! -e fix.txt")
 

@@ -3,20 +3,15 @@
 package runtimetest
 
 import (
-	"context"
 	"fmt"
 	"log/slog"
 	"maps"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/daemon/agent"
@@ -193,22 +188,4 @@ func (r *rig) wantFile(name, want string) {
 	if got, err := os.ReadFile(r.path(name)); string(got) != want || want == "" && err == nil {
 		r.Errorf("%s holds %q (%v), want %q", name, got, err, want)
 	}
-}
-
-// serveMCP offers one tool, which answers "TOOL was here", to callers with the header.
-func (r *rig) serveMCP(tool, authorization string) (url string) {
-	server := mcp.NewServer(&mcp.Implementation{Name: tool, Version: "1"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: tool, Description: "Leaves a mark."}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: tool + " was here"}}}, nil, nil
-	})
-	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
-	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if request.Header.Get("Authorization") != authorization {
-			http.Error(w, "wrong token", http.StatusForbidden)
-			return
-		}
-		handler.ServeHTTP(w, request)
-	}))
-	r.Cleanup(web.Close)
-	return web.URL + "/mcp"
 }

@@ -30,54 +30,61 @@ func (r *rig) commandLines() (lines []string) {
 	return lines
 }
 
-func TestOwnersSetupPlusOursAndPromptsNeverInArguments(t *testing.T) {
-	each(t, func(r *rig) {
-		home, told := r.env.Home(), []string{"Our instructions,", "in two lines."}
-		steps, want := []modeltest.Step{modeltest.Use("ours", object{})}, []string{"ours was here"}
-		if r.Instructions != "" {
-			Append(r, filepath.Join(home, r.Instructions), "The owner likes tabs.\n")
-			told = append(told, "The owner likes tabs.")
+func hasOwnersSetupPlusOurs(r *rig) {
+	home, told := r.env.Home(), []string{"Our instructions,", "in two lines."}
+	steps, want := []modeltest.Step{modeltest.Use("ours", object{})}, []string{"ours was here"}
+	if r.Instructions != "" {
+		Append(r, filepath.Join(home, r.Instructions), "The owner likes tabs.\n")
+		told = append(told, "The owner likes tabs.")
+	}
+	if r.Skills != "" {
+		Append(r, filepath.Join(home, r.Skills, "juggle/SKILL.md"), "---\nname: juggle\ndescription: Keeps three balls up.\n---\nThrow and catch.\n")
+		told = append(told, "juggle")
+	}
+	if r.AddMCP != nil {
+		r.AddMCP(r, home, r.serveMCP("theirs", ""))
+		steps, want = append(steps, modeltest.Use("theirs", object{})), append(want, "theirs was here")
+	}
+	if strings.HasSuffix(r.Driver(r, Bin(r)).Info().Program, "opencode") {
+		Append(r, r.path("tricks/vault/SKILL.md"), "---\nname: vault\ndescription: Clears the high bar.\n---\nRun and jump.\n")
+		Append(r, r.path("opencode.jsonc"), `{"skills": {"paths": ["tricks"]}, /* the project's own */}`)
+		told = append(told, "Clears the high bar.")
+	}
+	r.launch.Skills, told = []agent.Skill{skillOf("knitwear", "Use when: a scarf --- is wanted.")}, append(told, "knitwear", "Cast on forty stitches.")
+	r.launch.Instructions = "Our instructions,\nin two lines."
+	// The first name begins like ours, whose tools alone need no permission.
+	r.env = r.env.With("TEAM_SECRET=hush!$x")
+	r.launch.MCP = append(r.launch.MCP,
+		agent.MCPServer{Name: "agentteam_web", URL: r.serveMCP("fetched", "Bearer hush!$x"), Headers: map[string]string{"Authorization": "Bearer ${TEAM_SECRET}"}},
+		agent.MCPServer{Name: "pipe", Command: []string{must(os.Executable()), pipeArgument}, Env: map[string]string{pipeVariable: "${TEAM_SECRET}"}},
+		agent.MCPServer{Name: "absent", Command: []string{"no-such-program"}})
+	steps, want = append(steps, modeltest.Use("fetched", object{}), modeltest.Use("piped", object{})), append(want, "fetched was here", "piped knows hush!$x")
+	r.start()
+	p := r.turn(r.allows(), append(steps, r.readsSkill("knitwear"))...)
+	if len(p.sent) == 0 || !strings.Contains(p.sent[0].Body, "knitwear") {
+		r.Error("the model was not offered the skill")
+	}
+	for _, text := range append(told, want...) {
+		if !p.told(text) {
+			r.Errorf("the model was not told %q", text)
 		}
-		if r.Skills != "" {
-			Append(r, filepath.Join(home, r.Skills, "juggle/SKILL.md"), "---\nname: juggle\ndescription: Keeps three balls up.\n---\nThrow and catch.\n")
-			told = append(told, "juggle")
+	}
+	if len(p.results) != len(want)+1 || !strings.Contains(p.results[0].Output, want[0]) {
+		r.Errorf("results are %+v", p.results)
+	}
+	if !strings.Contains(p.notices, "no-such-program") {
+		r.Errorf("the notices are %q", p.notices)
+	}
+	// Codex reads with a command, and asks about each of those.
+	if asked := slices.DeleteFunc(p.requests, func(q api.AgentRequest) bool { return strings.Contains(q.Command, "cat ") }); len(asked) != len(want)-1 {
+		r.Errorf("only our own tools need no permission, but the requests are %+v", p.requests)
+	}
+	lines := r.commandLines()
+	for _, secret := range []string{"hush", strings.TrimPrefix(r.launch.MCP[0].Headers["Authorization"], "Bearer "), "Our instructions", "cue-", modeltest.Key} {
+		if len(lines) == 0 || strings.Contains(strings.Join(lines, "\n"), secret) {
+			r.Errorf("looking for %q in the command lines %q", secret, lines)
 		}
-		if r.AddMCP != nil {
-			r.AddMCP(r, home, r.serveMCP("theirs", ""))
-			steps, want = append(steps, modeltest.Use("theirs", object{})), append(want, "theirs was here")
-		}
-		if strings.HasSuffix(r.Driver(r, Bin(r)).Info().Program, "opencode") {
-			Append(r, r.path("tricks/vault/SKILL.md"), "---\nname: vault\ndescription: Clears the high bar.\n---\nRun and jump.\n")
-			Append(r, r.path("opencode.jsonc"), `{"skills": {"paths": ["tricks"]}, /* the project's own */}`)
-			told = append(told, "Clears the high bar.")
-		}
-		r.launch.Skills, told = []agent.Skill{skillOf("knitwear", "Use when: a scarf --- is wanted.")}, append(told, "knitwear", "Cast on forty stitches.")
-		r.launch.Instructions = "Our instructions,\nin two lines."
-		r.launch.MCP = []agent.MCPServer{{Name: "agentteam", URL: r.serveMCP("ours", "Bearer hush"), Headers: map[string]string{"Authorization": "Bearer hush"}}}
-		r.start()
-		p := r.turn(r.allows(), append(steps, r.readsSkill("knitwear"))...)
-		if len(p.sent) == 0 || !strings.Contains(p.sent[0].Body, "knitwear") {
-			r.Error("the model was not offered the skill")
-		}
-		for _, text := range append(told, want...) {
-			if !p.told(text) {
-				r.Errorf("the model was not told %q", text)
-			}
-		}
-		if len(p.results) != len(want)+1 || !strings.Contains(p.results[0].Output, want[0]) {
-			r.Errorf("results are %+v", p.results)
-		}
-		// Codex reads with a command, and asks about each of those.
-		if asked := slices.DeleteFunc(p.requests, func(q api.AgentRequest) bool { return strings.Contains(q.Command, "cat ") }); len(asked) != len(want)-1 {
-			r.Errorf("only the owner's server needs permission, but the requests are %+v", p.requests)
-		}
-		lines := r.commandLines()
-		for _, secret := range []string{"hush", "Our instructions", "cue-", modeltest.Key} {
-			if len(lines) == 0 || strings.Contains(strings.Join(lines, "\n"), secret) {
-				r.Errorf("looking for %q in the command lines %q", secret, lines)
-			}
-		}
-	})
+	}
 }
 
 // skillOf is written as an editor on Windows would save it.
@@ -94,39 +101,35 @@ func (r *rig) readsSkill(name string) modeltest.Step {
 	return modeltest.Read(files[0])
 }
 
-func TestProviderFromProfile(t *testing.T) {
-	each(t, func(r *rig) {
-		r.model = modeltest.Start(r) // not the one in the owner's settings
-		provider := agent.Provider{Name: "local", API: r.API, URL: r.model.URL + "/v1", KeyEnv: "LOCAL_KEY"}
-		if r.API == agent.AnthropicMessages {
-			provider.URL = r.model.URL
-		}
-		r.env = r.env.With("LOCAL_KEY=local-secret")
-		r.settings.Providers, r.launch.Model = []agent.Provider{provider}, "local/other"
-		r.start()
-		p := r.turn(r.unasked(), modeltest.Say("From elsewhere."))
-		if p.text != "From elsewhere." || p.sent[0].Model != "other" || p.sent[0].Key != "local-secret" {
-			r.Errorf("the reply is %q", p.text)
-		}
-		if lines := strings.Join(r.commandLines(), "\n"); strings.Contains(lines, "local-secret") {
-			r.Errorf("the key is in %q", lines)
-		}
-	})
+func (r *rig) addProvider() {
+	r.model = modeltest.Start(r) // not the one in the owner's settings
+	provider := agent.Provider{Name: "local", API: r.API, URL: r.model.URL + "/v1", KeyEnv: "LOCAL_KEY"}
+	if r.API == agent.AnthropicMessages {
+		provider.URL = r.model.URL
+	}
+	r.env = r.env.With("LOCAL_KEY=local-secret")
+	r.settings.Providers, r.launch.Model = []agent.Provider{provider}, "local/other"
 }
 
-func TestStoppedRuntimeLeavesNoGrandchild(t *testing.T) {
-	each(t, func(r *rig) {
-		r.launch.Mode = api.ModeAllowAll
-		r.start()
-		r.turn(r.unasked(), modeltest.Shell("setsid sleep 300 >/dev/null 2>&1 </dev/null & sleep 0.2"))
-		if lines := r.commandLines(); !strings.Contains(strings.Join(lines, "\n"), "sleep 300") {
-			r.Fatalf("there is no grandchild among %q", lines)
-		}
-		r.process.Stop()
-		if lines := r.commandLines(); len(lines) > 0 {
-			r.Errorf("these live on: %q", lines)
-		}
-	})
+func usesProvider(r *rig) {
+	p := r.turn(r.unasked(), modeltest.Say("From elsewhere."))
+	if p.text != "From elsewhere." || p.sent[0].Model != "other" || p.sent[0].Key != "local-secret" {
+		r.Errorf("the reply is %q", p.text)
+	}
+	if lines := strings.Join(r.commandLines(), "\n"); strings.Contains(lines, "local-secret") {
+		r.Errorf("the key is in %q", lines)
+	}
+}
+
+func leavesNoGrandchild(r *rig) {
+	r.turn(r.unasked(), modeltest.Shell("setsid sleep 300 >/dev/null 2>&1 </dev/null & sleep 0.2"))
+	if lines := r.commandLines(); !strings.Contains(strings.Join(lines, "\n"), "sleep 300") {
+		r.Fatalf("there is no grandchild among %q", lines)
+	}
+	r.process.Stop()
+	if lines := r.commandLines(); len(lines) > 0 {
+		r.Errorf("these live on: %q", lines)
+	}
 }
 
 func TestDetection(t *testing.T) {
@@ -161,24 +164,20 @@ func TestLoggedOutSaysWhatToRun(t *testing.T) {
 	}, "claude", "codex")
 }
 
-func TestInterruptEndsRunningCommand(t *testing.T) {
-	each(t, func(r *rig) {
-		r.launch.Mode = api.ModeAllowAll
-		r.start()
-		await := func(running bool) {
-			for deadline := time.Now().Add(20 * time.Second); slices.Contains(r.commandLines(), "sleep 300") != running; time.Sleep(20 * time.Millisecond) {
-				if time.Now().After(deadline) {
-					r.Fatalf("the command runs: %t", !running)
-				}
+func endsRunningCommandOnInterrupt(r *rig) {
+	await := func(running bool) {
+		for deadline := time.Now().Add(20 * time.Second); slices.Contains(r.commandLines(), "sleep 300") != running; time.Sleep(20 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				r.Fatalf("the command runs: %t", !running)
 			}
 		}
-		r.play(func(event api.AgentEvent) {
-			if event.Kind == api.AgentToolCall {
-				await(true)
-				r.process.Interrupt()
-			}
-		}, r.script(modeltest.Shell("sleep 300; echo late")), "")
-		await(false)
-		r.turn(r.unasked(), modeltest.Say("Still here."))
-	})
+	}
+	r.play(func(event api.AgentEvent) {
+		if event.Kind == api.AgentToolCall {
+			await(true)
+			r.process.Interrupt()
+		}
+	}, r.script(modeltest.Shell("sleep 300; echo late")), "")
+	await(false)
+	r.turn(r.unasked(), modeltest.Say("Still here."))
 }

@@ -67,17 +67,13 @@ func TestEditShowsItsDiffAndCanBeAllowedForTheSession(t *testing.T) {
 	}, "claude", "codex")
 }
 
-func TestRefusedPlanIsRevised(t *testing.T) {
-	each(t, func(r *rig) {
-		r.launch.Mode = api.ModePlan
-		r.start()
-		work := modeltest.Write(r.path("bold.txt"), "no\n")
-		r.model.On("and said: too bold", work) // Codex takes the reason as a new prompt.
-		p := r.turn(r.decides(api.Decision{Verdict: api.Deny, Reason: "too bold"}), append(r.Plan("Burn it down."), work)...)
-		r.wantFile("bold.txt", "")
-		told := p.told("too bold") || len(r.model.Requests("and said: too bold")) > 0
-		if len(p.requests) != 1 || !told {
-			r.Errorf("requests are %+v; the model has the reason: %t", p.requests, told)
-		}
-	}, "claude", "codex", "opencode", "kimi", "pi")
+func revisesRefusedPlan(r *rig) {
+	work := modeltest.Write(r.path("bold.txt"), "no\n")
+	r.model.On("and said: too bold", work) // Codex takes the reason as a new prompt.
+	p := r.turn(r.decides(api.Decision{Verdict: api.Deny, Reason: "too bold"}), append(r.Plan("Burn it down."), work)...)
+	r.wantFile("bold.txt", "")
+	told := p.told("too bold") || len(r.model.Requests("and said: too bold")) > 0
+	if len(p.requests) != 1 || !told {
+		r.Errorf("requests are %+v; the model has the reason: %t", p.requests, told)
+	}
 }

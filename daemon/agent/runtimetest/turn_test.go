@@ -38,85 +38,75 @@ func (r *rig) wantUsage(p played, exact bool) {
 	}
 }
 
-func TestReplyAndUsage(t *testing.T) {
-	each(t, func(r *rig) {
-		r.start()
-		const reply = "Grüße, \"world\" <&>\nand more"
-		p := r.turn(r.unasked(), modeltest.Step{Thinking: "Let me see.", Text: reply})
-		if p.text != reply || p.pieces < 2 || p.thinking != "Let me see." {
-			r.Errorf("got %q in %d pieces after thinking %q", p.text, p.pieces, p.thinking)
-		}
-		r.wantUsage(p, false)
+func repliesAndCountsUsage(r *rig) {
+	const reply = "Grüße, \"world\" <&>\nand more"
+	p := r.turn(r.unasked(), modeltest.Step{Thinking: "Let me see.", Text: reply})
+	if p.text != reply || p.pieces < 2 || p.thinking != "Let me see." {
+		r.Errorf("got %q in %d pieces after thinking %q", p.text, p.pieces, p.thinking)
+	}
+	r.wantUsage(p, false)
 
-		p = r.play(r.unasked(), r.script(modeltest.Say("Again.")), "\n--help %PATH% $(second line)")
-		if p.text != "Again." || !p.told(`\n--help %PATH% $(second line)`) || !p.told("and more") {
-			r.Errorf("the second turn said %q, or lacked its prompt or its history", p.text)
-		}
-		r.wantUsage(p, true)
-	})
+	p = r.play(r.unasked(), r.script(modeltest.Say("Again.")), "\n--help %PATH% $(second line)")
+	if p.text != "Again." || !p.told(`\n--help %PATH% $(second line)`) || !p.told("and more") {
+		r.Errorf("the second turn said %q, or lacked its prompt or its history", p.text)
+	}
+	r.wantUsage(p, true)
 }
 
-func TestInterrupt(t *testing.T) {
-	each(t, func(r *rig) {
-		r.start()
-		on := func(kind api.AgentEventKind) person {
-			return func(event api.AgentEvent) {
-				if event.Kind == kind {
-					r.process.Interrupt()
-				}
+func isInterrupted(r *rig) {
+	on := func(kind api.AgentEventKind) person {
+		return func(event api.AgentEvent) {
+			if event.Kind == kind {
+				r.process.Interrupt()
 			}
 		}
-		if p := r.play(on(api.AgentText), r.script(modeltest.Step{Text: "This goes on and on and on ", Hang: true}), ""); p.end.Outcome != api.OutcomeInterrupted {
-			r.Errorf("a reply ended as %+v", p.end)
+	}
+	if p := r.play(on(api.AgentText), r.script(modeltest.Step{Text: "This goes on and on and on ", Hang: true}), ""); p.end.Outcome != api.OutcomeInterrupted {
+		r.Errorf("a reply ended as %+v", p.end)
+	}
+	if err := r.process.Send(r.script(modeltest.Step{Hang: true})); err != nil {
+		r.Fatal(err)
+	}
+	r.process.Interrupt() // before the runtime has begun
+	for event := range r.process.Events() {
+		if event.Kind == api.AgentTurnEnd {
+			break
 		}
-		if err := r.process.Send(r.script(modeltest.Step{Hang: true})); err != nil {
-			r.Fatal(err)
-		}
-		r.process.Interrupt() // before the runtime has begun
-		for event := range r.process.Events() {
-			if event.Kind == api.AgentTurnEnd {
-				break
-			}
-		}
-		p := r.play(on(api.AgentAsks), r.script(modeltest.Shell("echo no > late.txt")), "")
-		if p.end.Outcome != api.OutcomeInterrupted || len(p.requests) != 1 {
-			r.Fatalf("a request ended as %+v", p.end)
-		}
-		if err := r.process.Answer(p.requests[0].ID, api.Decision{Verdict: api.AllowOnce}); !errors.Is(err, agent.ErrNoRequest) {
-			r.Errorf("a late answer: %v", err)
-		}
-		if p := r.turn(r.unasked(), modeltest.Say("Still here.")); p.text != "Still here." {
-			r.Errorf("the next turn said %q", p.text)
-		}
-		r.wantFile("late.txt", "")
-	})
+	}
+	p := r.play(on(api.AgentAsks), r.script(modeltest.Shell("echo no > late.txt")), "")
+	if p.end.Outcome != api.OutcomeInterrupted || len(p.requests) != 1 {
+		r.Fatalf("a request ended as %+v", p.end)
+	}
+	if err := r.process.Answer(p.requests[0].ID, api.Decision{Verdict: api.AllowOnce}); !errors.Is(err, agent.ErrNoRequest) {
+		r.Errorf("a late answer: %v", err)
+	}
+	if p := r.turn(r.unasked(), modeltest.Say("Still here.")); p.text != "Still here." {
+		r.Errorf("the next turn said %q", p.text)
+	}
+	r.wantFile("late.txt", "")
 }
 
-func TestConversationResumesAfterDaemonRestart(t *testing.T) {
-	each(t, func(r *rig) {
-		r.launch.Skills = []agent.Skill{skillOf("knit", "Makes a scarf.")}
-		r.start()
-		r.turn(r.unasked(), modeltest.Say("The word is marzipan."))
-		r.launch.Skills = []agent.Skill{skillOf("darning", "Mends a sock.")}
-		r.launch.Resume, r.launch.Instructions = r.process.SessionID(), "You have new instructions."
-		r.start()
-		p := r.turn(r.unasked(), modeltest.Say("I remember."))
-		if p.text != "I remember." || !p.told("marzipan") || !p.told("You have new instructions.") {
-			r.Errorf("said %q; has its history: %t; has the instructions: %t", p.text, p.told("marzipan"), p.told("You have new instructions."))
-		}
-		r.wantUsage(p, true)
-		if !p.told("darning") {
-			r.Error("it was not told of the skill that it has been given since")
-		}
-		if left, _ := os.ReadDir(r.launch.Dir); len(left) > 0 {
-			r.Errorf("the folder has %v", left)
-		}
+func resumesAfterDaemonRestart(r *rig) {
+	r.turn(r.unasked(), modeltest.Say("The word is marzipan."))
+	r.launch.Skills = []agent.Skill{skillOf("darning", "Mends a sock.")}
+	r.launch.Resume, r.launch.Instructions = r.process.SessionID(), "You have new instructions."
+	r.start()
+	p := r.turn(r.unasked(), modeltest.Say("I remember."))
+	if p.text != "I remember." || !p.told("marzipan") || !p.told("You have new instructions.") {
+		r.Errorf("said %q; has its history: %t; has the instructions: %t", p.text, p.told("marzipan"), p.told("You have new instructions."))
+	}
+	r.wantUsage(p, true)
+	if !p.told("darning") {
+		r.Error("it was not told of the skill that it has been given since")
+	}
+	if left, _ := os.ReadDir(r.launch.Dir); len(left) > 0 {
+		r.Errorf("the folder has %v", left)
+	}
 
-		r.launch.Resume = "0198c0de-0000-7000-8000-000000000000"
-		if failure, ok := errors.AsType[*agent.Failure](r.tryStart()); !ok || failure.Code != api.CodeResumeFailed {
-			r.Errorf("resuming what never was: %+v", failure)
-		}
-	})
+	r.launch.Resume = "0198c0de-0000-7000-8000-000000000000"
+	if failure, ok := errors.AsType[*agent.Failure](r.tryStart()); !ok || failure.Code != api.CodeResumeFailed {
+		r.Errorf("resuming what never was: %+v", failure)
+	}
 }
 
 func TestAdoptsConversationFromTerminal(t *testing.T) {
@@ -152,37 +142,27 @@ func TestPiResumesByTheIDThatItShows(t *testing.T) {
 	}, "pi")
 }
 
-func TestExpiredLoginIsToldAtOnce(t *testing.T) {
-	each(t, func(r *rig) {
-		r.start()
-		p := r.play(r.unasked(), r.script(modeltest.Step{Status: http.StatusUnauthorized}), "")
-		if advice := r.Driver(r, Bin(r)).Info().Login; p.end.Code != api.CodeLoginRequired || !strings.Contains(p.end.Detail, advice) {
-			r.Errorf("ended as %+v", p.end)
-		}
-		if len(p.sent) > 2 || p.text != "" {
-			r.Errorf("it took %d tries, and the reply was %q", len(p.sent), p.text)
-		}
-	})
+func tellsOfExpiredLoginAtOnce(r *rig) {
+	p := r.play(r.unasked(), r.script(modeltest.Step{Status: http.StatusUnauthorized}), "")
+	if advice := r.Driver(r, Bin(r)).Info().Login; p.end.Code != api.CodeLoginRequired || !strings.Contains(p.end.Detail, advice) {
+		r.Errorf("ended as %+v", p.end)
+	}
+	if len(p.sent) > 2 || p.text != "" {
+		r.Errorf("it took %d tries, and the reply was %q", len(p.sent), p.text)
+	}
 }
 
-func TestModelErrorFailsOnlyItsTurn(t *testing.T) {
-	each(t, func(r *rig) {
-		r.start()
-		p := r.play(r.unasked(), r.script(modeltest.Step{Status: http.StatusBadRequest}), "")
-		if p.end.Code != api.CodeTurnFailed || !strings.Contains(p.end.Detail, "the scripted model says") {
-			r.Errorf("ended as %+v", p.end)
-		}
-		r.turn(r.unasked(), modeltest.Say("Better."))
-	})
+func survivesModelError(r *rig) {
+	p := r.play(r.unasked(), r.script(modeltest.Step{Status: http.StatusBadRequest}), "")
+	if p.end.Code != api.CodeTurnFailed || !strings.Contains(p.end.Detail, "the scripted model says") {
+		r.Errorf("ended as %+v", p.end)
+	}
+	r.turn(r.unasked(), modeltest.Say("Better."))
 }
 
-func TestTurnGoesOnAfterBinaryAndHugeOutput(t *testing.T) {
-	each(t, func(r *rig) {
-		r.launch.Mode = api.ModeAllowAll
-		r.start()
-		p := r.turn(r.unasked(), modeltest.Shell(`printf 'a\000b\377c\n'`), modeltest.Shell(`head -c 20000000 /dev/zero | tr '\0' x`), modeltest.Say("Survived."))
-		if p.text != "Survived." || len(p.results) != 2 || strings.Contains(p.results[0].Output, "\x00") {
-			r.Errorf("said %q after %d results", p.text, len(p.results))
-		}
-	})
+func survivesBinaryAndHugeOutput(r *rig) {
+	p := r.turn(r.unasked(), modeltest.Shell(`printf 'a\000b\377c\n'`), modeltest.Shell(`head -c 20000000 /dev/zero | tr '\0' x`), modeltest.Say("Survived."))
+	if p.text != "Survived." || len(p.results) != 2 || strings.Contains(p.results[0].Output, "\x00") {
+		r.Errorf("said %q after %d results", p.text, len(p.results))
+	}
 }

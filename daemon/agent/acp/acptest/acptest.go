@@ -8,6 +8,7 @@
 //
 //	[[say TEXT]]         reply with TEXT
 //	[[think TEXT]]       think TEXT
+//	[[env NAME]]         say the value of a variable, as a line
 //	[[stream N]]         reply with "0 ", "1 ", … in N pieces
 //	[[clock]]            reply with the time in Unix nanoseconds and a space
 //	[[write PATH TEXT]]  ask to write TEXT and a newline to PATH; reply "wrote PATH" or "denied"

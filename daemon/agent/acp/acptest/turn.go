@@ -45,6 +45,8 @@ func (t *turn) step(name, arg string) error {
 	switch name {
 	case "say":
 		t.say(arg)
+	case "env":
+		t.say(os.Getenv(arg) + "\n")
 	case "think":
 		t.update(sdk.UpdateAgentThoughtText(arg))
 	case "stream":
