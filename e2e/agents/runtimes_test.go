@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agentteam/agentteam/bench/rig"
+	"github.com/agentteam/agentteam/daemon/agent"
 	"github.com/agentteam/agentteam/daemon/agent/modeltest"
 	"github.com/agentteam/agentteam/daemon/agent/runtimetest"
 )
@@ -26,20 +28,26 @@ type ownerSite struct {
 
 func newOwnerSite(t *testing.T, runtime string) *ownerSite {
 	s := &ownerSite{site: newSite(t), model: modeltest.Start(t)}
-	env := runtimetest.All[runtime].Env(t, s.model)
+	env := s.install(s.laptop, runtime)
 	s.owner, s.home = env, env.Get("HOME")
-	for _, setting := range env {
-		runtimetest.Append(t, filepath.Join(s.home, ".profile"), fmt.Sprintf("export %q\n", setting))
-	}
-	s.laptop.Config.Bare = true
-	s.laptop.Config.Env = []string{"HOME=" + s.home, "SHELL=/bin/sh", "PATH=/usr/bin:/bin"}
-	t.Cleanup(func() { _ = s.laptop.Stop() }) // before its home goes
 
 	runtimetest.Append(t, filepath.Join(s.home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n")
 	runtimetest.Append(t, filepath.Join(s.app, "test.sh"), "test -f fix.txt && echo PASS\n")
 	s.atTerminal("git init -q -b main && git add . && git commit -qm first")
 	s.start()
 	return s
+}
+
+// install gives a machine's owner a home with the runtime, and returns their environment.
+func (s *ownerSite) install(machine *rig.Machine, runtime string) agent.Env {
+	env := runtimetest.All[runtime].Env(s.t, s.model)
+	for _, setting := range env {
+		runtimetest.Append(s.t, filepath.Join(env.Home(), ".profile"), fmt.Sprintf("export %q\n", setting))
+	}
+	machine.Config.Bare = true
+	machine.Config.Env = []string{"HOME=" + env.Home(), "SHELL=/bin/sh", "PATH=/usr/bin:/bin"}
+	s.t.Cleanup(func() { _ = machine.Stop() }) // before its home goes
+	return env
 }
 
 // atTerminal runs a command as the owner would, in the shared folder.

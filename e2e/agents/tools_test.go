@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -69,7 +70,7 @@ func TestAgentSendsAndReadsMessages(t *testing.T) {
 	in.exec(1, "read_history", "--in", "private").has("no conversation")
 
 	for i := range 30 {
-		must(s.api.Send(s.ctx, "release", api.NewMessage{Text: fmt.Sprint("note ", i, " ", strings.Repeat("x", 800))}, ""))
+		must(s.api.Send(s.ctx, "release", api.NewMessage{Text: fmt.Sprint("note ", i, " ", strings.Repeat("x", 350))}, ""))
 	}
 	cursor := in.exec(0, "read_history", "--in", "#release").has(`\A.*note 29 `, `bytes more, call more with cursor (\S+)\]`)
 	cursor = in.exec(0, "more", cursor).has(`note 5 `, `older ones, call more with cursor (\S+)\]`)
@@ -143,10 +144,13 @@ func TestAgentKeepsTasksSchedulesAndAReview(t *testing.T) {
 	s.check(s.laptop.Stop())
 	must(s.api.AnswerReview(s.ctx, review, api.ReviewVerdict{Status: api.ReviewChangesRequested, Comments: []api.LineComment{{Path: "a.go", Line: 3, Text: "Name this better."}}}))
 	profile := filepath.Join(s.laptop.Home(), "profile.yaml")
-	s.check(os.WriteFile(profile, append(must(os.ReadFile(profile)), "\nexec_tools: [list_reviews]\n"...), 0o600))
+	s.check(os.WriteFile(profile, append(must(os.ReadFile(profile)), `
+exec_tools: [list_reviews]
+mcp_servers: [{name: files, command: [cat]}, {name: unused, command: [cat], disabled: true}]
+`...), 0o600))
 	s.start()
 	fixer = s.enter("fixer", "")
-	if prompts := acptest.Prompts(t, s.acp); !strings.Contains(prompts[len(prompts)-2].Text, "Name this better.") {
+	if prompts := acptest.Prompts(t, s.acp); !strings.Contains(prompts[len(prompts)-2].Text, "Name this better.") || !slices.Equal(prompts[len(prompts)-2].MCPServers, []string{"files", tools.ServerName}) {
 		t.Errorf("the agent was told %+v", prompts)
 	}
 	fixer.exec(0, "list_reviews").has(`"changes_requested".*"line":3`)
