@@ -20,6 +20,7 @@ const (
 var (
 	validName   = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
 	frontMatter = regexp.MustCompile(`(?s)\A(\s*)---[ \t]*(\n.*?)??\n---[ \t]*(?:\n|\z)`)
+	lineEnds    = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	// proseLine is a value that people write as a sentence, without YAML's quotes.
 	proseLine = regexp.MustCompile(`(?m)^(description|argument-hint):[ \t]+([^\s"'|>].*?)[ \t]*$`)
 )
@@ -32,7 +33,7 @@ type manifest struct {
 }
 
 func parseManifest(content []byte) (m manifest, err error) {
-	m.text = strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n")
+	m.text = lineEnds.Replace(strings.TrimLeft(string(content), "\uFEFF"))
 	if !utf8.ValidString(m.text) || strings.Contains(m.text, "\x00") {
 		return m, invalid("%s is not UTF-8 text. Save it as UTF-8.", Manifest)
 	}
@@ -65,7 +66,7 @@ func (m *manifest) readKeys(front string) error {
 		if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
 			err = fmt.Errorf("line %d: %s", located.GetToken().Position.Line, located.GetMessage())
 		}
-		return invalid("The front matter of %s is not valid YAML (%.200s). Check its indentation and its quotes.", Manifest, err)
+		return invalid("The front matter of %s is not valid YAML (%.200s). Check its indentation and its quotes, and look for no-break spaces.", Manifest, err)
 	}
 	m.name, m.description, m.manual = strings.TrimSpace(keys.Name), strings.Join(strings.Fields(keys.Description), " "), keys.Manual
 	return nil
