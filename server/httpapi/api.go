@@ -174,7 +174,9 @@ var (
 )
 
 func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	e := &exchange{Context: r.Context(), arrived: time.Now(), answer: w}
+	ctx, cancel := context.WithCancelCause(r.Context())
+	defer cancel(nil)
+	e := &exchange{Context: ctx, arrived: time.Now(), answer: w}
 	e.request = r.WithContext(e)
 	header := w.Header()
 	header["X-Content-Type-Options"], header["Cache-Control"] = noSniff, revalidate
@@ -197,6 +199,6 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if open {
 		s.mux.ServeHTTP(e.answer, e.request)
 	} else {
-		s.serveCaller(e)
+		s.serveCaller(e, cancel)
 	}
 }

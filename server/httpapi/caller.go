@@ -60,7 +60,7 @@ func splitWorkspace(path string) (workspace, rest string) {
 // serveCaller runs a route for as long as its caller has the right. Then its context
 // ends, and so does any read or write that waits for the client. A route that rests on
 // more than a credential and a membership adds that with e.watch.Require.
-func (s *service) serveCaller(e *exchange) {
+func (s *service) serveCaller(e *exchange, cancel context.CancelCauseFunc) {
 	workspace, _ := splitWorkspace(e.request.URL.Path)
 	if workspace != "" {
 		if err := e.caller.Reaches(workspace); err != nil {
@@ -68,9 +68,6 @@ func (s *service) serveCaller(e *exchange) {
 			return
 		}
 	}
-	var cancel context.CancelCauseFunc
-	e.Context, cancel = context.WithCancelCause(e.Context)
-	defer cancel(nil)
 	e.watch = s.Auth.Watch(e.caller, workspace, func(cause error) {
 		connection, past := http.NewResponseController(e.answer), time.Unix(1, 0)
 		_, _ = connection.SetWriteDeadline(past), connection.SetReadDeadline(past)
