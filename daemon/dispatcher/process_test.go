@@ -175,3 +175,20 @@ func TestHugeOutputIsCutForDisplayAndKeptWhole(t *testing.T) {
 		t.Errorf("%d of %d events, the longest of %d bytes", len(page.Events), len(r.live), longest)
 	}
 }
+
+func TestWhatWasAllowedForTheSessionEndsWithAnotherPersonsTurn(t *testing.T) {
+	r := newRig(t)
+	r.hire("a", "scripted", "")
+	turn := r.send("a", "[[run true]]")
+	r.decide("a", turn, r.request(turn), api.AllowSession)
+	r.want(turn, api.TurnCompleted, anyText)
+	trusted := r.lastPrompt().PID
+	for _, person := range []string{"", "guest"} {
+		delivery := r.delivery("a", "direct", "hello")
+		delivery.Person = person
+		r.want(r.deliver(delivery), api.TurnCompleted, anyText)
+		if kept := r.lastPrompt().PID == trusted; kept != (person == "") {
+			t.Errorf("for %q the process was kept: %t", person, kept)
+		}
+	}
+}

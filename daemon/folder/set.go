@@ -83,6 +83,12 @@ func (s *Set) list(ctx context.Context, in endpoint.ListInput, _ io.Reader) (ans
 }
 
 func (s *Set) read(ctx context.Context, in endpoint.ReadInput, _ io.Reader) (answer remote.Answer[endpoint.ReadOutput], err error) {
+	if _, _, guest := endpoint.CutGuestFolder(in.Folder); guest {
+		// Git has answered once the file is open, and need not stay for the download.
+		var done context.CancelFunc
+		ctx, done = context.WithCancel(ctx)
+		defer done()
+	}
 	f, err := s.Open(ctx, in.Folder)
 	if err != nil {
 		return answer, err

@@ -126,3 +126,37 @@ func TestAnAgentThatLeftAChannelWritesNoMoreThere(t *testing.T) {
 		t.Errorf("the channel has %q", got)
 	}
 }
+
+func TestAGrantEndsWithAllThatCameOfIt(t *testing.T) {
+	r := start(t)
+	m := r.laptop()
+	agent := m.agent("fixer")
+	user, guest := r.person("guest")
+	must(r.OpenAgent(r.ctx, "fixer", "guest", api.AccessApprove))
+	must(r.OpenAgent(r.ctx, "fixer", api.Everyone, api.AccessTalk))
+	r.say("fixer", "go")
+	if delivery := m.take(); delivery.Guest {
+		t.Error("the owner's own message counts as a guest's")
+	} else {
+		m.report(delivery.Turn, started, asks(api.AgentRequest{ID: "q"}))
+	}
+	until(t, r.follow(guest, "", 0), func(e api.Event) bool { return e.Approval != nil })
+
+	// As one of everyone, they may still talk, but a replay no longer has the request.
+	if left := must(r.CloseAgent(r.ctx, "fixer", "guest")); len(left) != 1 || left[0].Member != nil {
+		t.Errorf("left are %+v", left)
+	}
+	must(guest.Send(r.ctx, "fixer", api.NewMessage{Text: "mine"}, ""))
+	if delivery := m.take(); !delivery.Guest || delivery.Person != user.ID || delivery.Conversation.ID == agent.Conversation {
+		t.Errorf("the machine got %+v", delivery)
+	}
+	if slices.ContainsFunc(until(t, r.follow(guest, "", 0), says("mine")), func(e api.Event) bool { return e.Approval != nil }) || len(must(guest.Approvals(r.ctx, ""))) != 0 {
+		t.Error("a former approver still sees the request")
+	}
+	must(r.RemoveAgent(r.ctx, "fixer", true))
+	if grants, agents := must(r.Grants(r.ctx)), must(guest.Agents(r.ctx)); len(grants)+len(agents)+len(must(guest.Machines(r.ctx))) != 0 {
+		t.Errorf("a removed agent leaves %+v and %+v", grants, agents)
+	}
+	wantCode(t, api.CodeArchived, errOf(guest.Send(r.ctx, "fixer", api.NewMessage{Text: "more"}, "")))
+	wantCode(t, api.CodeNotFound, errOf(guest.Folders(r.ctx, "laptop")))
+}
