@@ -61,6 +61,7 @@ func newStage(t *testing.T) *stage {
 	s.addAgents()
 	s.addWork()
 	s.addSkills()
+	s.addMemories()
 	return s
 }
 
@@ -226,6 +227,17 @@ func (s *stage) addSkills() {
 	}
 	newSkill := func() string { return must(s.host.PutSkill(s.ctx, s.name(), files())).Name }
 	s.add(map[string]any{"skill": newSkill(), "newSkill": newSkill, "skillOfThatName": func() string { return encode(files()) }})
+}
+
+func (s *stage) addMemories() {
+	newMemory := func() string { return must(s.host.CreateMemory(s.ctx, api.NewMemory{Name: s.name()})).ID }
+	memory := newMemory()
+	must(s.host.OpenMemory(s.ctx, memory, "reader", "read"))
+	must(s.host.OpenMemory(s.ctx, memory, "writer", "write"))
+	s.add(map[string]any{
+		"memory": memory, "newMemory": newMemory,
+		"note": func() string { return must(s.host.PutNote(s.ctx, memory, s.name()+".md", []byte("plain\n"))).Path },
+	})
 }
 
 func (s *stage) add(fixtures map[string]any) { maps.Copy(s.fixtures, fixtures) }

@@ -9,8 +9,8 @@ package team
 //	M  a member, to whom nothing is open
 //	B  the workspace's owner, who is also the server's administrator
 //	O  the owner of the machine, its folder and its agent
-//	R  a guest who may read the folder and talk to the agent
-//	W  a guest who may write the folder and approve for the agent
+//	R  a guest who may read the folder and the Memory, and talk to the agent
+//	W  a guest who may write the folder and the Memory, and approve for the agent
 //	A  an agent of the member M
 //	K  the machine, with its key
 //
@@ -158,6 +158,24 @@ GET    W/schedules/{schedule}      O
 POST   W/schedules/{schedule}/approve O
 DELETE W/schedules/{schedule}      O
 
+GET    W/memories                  MBORWA
+POST   W/memories                  MBORW     {"name":"{name}"}
+DELETE W/memories/{newMemory}      O
+GET    Y                           ORW
+GET    Y/search?q=plain            ORW
+GET    Y/notes                     ORW
+GET    Y/notes/{note}              ORW
+PUT    Y/notes/{name}              OW        text
+DELETE Y/notes/{note}              OW
+GET    Y/git/info/refs?service=git-upload-pack  ORW
+GET    Y/git/info/refs?service=git-receive-pack OW
+POST   Y/git/git-upload-pack       ORW       0000
+POST   Y/git/git-receive-pack      OW        0000
+PUT    Y/bindings/{agent}          O         {"access":"read"}
+DELETE Y/bindings/{agent}          O
+PUT    Y/grants/{newcomer}         O         {"access":"read"}
+DELETE Y/grants/{reader}           O
+
 GET    W/skills                    MBORW
 PUT    W/skills/{name}             MBORW     {skillOfThatName}
 GET    W/skills/{skill}            MBORW
@@ -175,6 +193,7 @@ var prefixes = map[byte]string{
 	'M': "/api/v1/workspaces/{workspace}/machines/{machine}",
 	'F': "/api/v1/workspaces/{workspace}/machines/{machine}/folders/{folder}",
 	'A': "/api/v1/workspaces/{workspace}/agents/{agent}",
+	'Y': "/api/v1/workspaces/{workspace}/memories/{memory}",
 	'C': "/api/v1/workspaces/{workspace}/conversations/{conversation}",
 }
 
