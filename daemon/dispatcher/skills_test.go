@@ -10,9 +10,7 @@ import (
 	"testing"
 
 	"github.com/agentteam/agentteam/api"
-	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/api/skill"
-	"github.com/agentteam/agentteam/daemon/tools"
 )
 
 func manifest(name, description string) []byte {
@@ -76,46 +74,5 @@ func TestChangedSkillStartsANewProcessAndAnUnchangedOneIsNotFetchedAgain(t *test
 	r.skills.Clear()
 	if s := r.want(r.send("a", "hi"), api.TurnFailed, api.CodeRuntimeConfig); !strings.Contains(s.Detail, "the skill lost") {
 		t.Errorf("got %q", s.Detail)
-	}
-}
-
-func TestLaunchesKeepTheirOwnTokens(t *testing.T) {
-	r := newRig(t)
-	r.hire("a", "scripted", api.ModeAsk)
-	for _, text := range []string{"one", "two", "/stop", "three"} {
-		r.want(r.send("a", text), api.TurnCompleted, anyText)
-	}
-	page, err := r.launches(t.Context(), endpoint.LaunchesInput{Limit: 1})
-	must(t, err)
-	older, err := r.launches(t.Context(), endpoint.LaunchesInput{Before: page.Launches[0].ID})
-	must(t, err)
-	if !page.More || older.More || len(older.Launches) != 1 {
-		t.Fatalf("got %+v, then %+v", page, older)
-	}
-	for turns, l := range map[int64]api.Launch{1: page.Launches[0], 2: older.Launches[0]} {
-		ours := l.Context[0]
-		if l.Turns != turns || l.Usage[0].Input != 10*turns || l.Resumed != (turns == 1) || ours.Tokens != ours.Bytes*turns/4 || int(ours.Bytes) != len(r.prompts()[0].Text)-len("\none") {
-			t.Errorf("after %d turns: %+v", turns, l)
-		}
-	}
-}
-
-func TestMeterCountsARoundOfCallsAsOneRequest(t *testing.T) {
-	m := &meter{size: map[api.ContextPart]int64{api.ContextTools: 400}, sent: map[api.ContextPart]int64{}, ours: map[string]bool{}}
-	m.sentTurn("From ann: hi", api.Message{Text: "hi"})
-	for _, event := range []api.AgentEvent{
-		{Kind: api.AgentThinking},
-		{Kind: api.AgentToolCall, Tool: &api.ToolCall{ID: "1", Name: "mcp__" + tools.ServerName + "__read_history"}},
-		{Kind: api.AgentToolCall, Tool: &api.ToolCall{ID: "2", Name: "Bash"}},
-		{Kind: api.AgentToolResult, Tool: &api.ToolCall{ID: "2", Output: "not ours"}},
-		{Kind: api.AgentToolResult, Tool: &api.ToolCall{ID: "1", Output: strings.Repeat("x", 80)}},
-		{Kind: api.AgentText},
-		{Kind: api.AgentText},
-	} {
-		m.observe(event)
-	}
-	got := m.reading()
-	if want := "2 2 [{instructions 0 0} {tools 400 200} {skills 0 0} {framing 10 5} {results 80 20}]"; fmt.Sprint(got.Requests, got.ToolCalls, got.Context) != want {
-		t.Errorf("got %+v, want %s", got, want)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/agentteam/agentteam/daemon/agent"
+	"github.com/agentteam/agentteam/daemon/journal"
 	"github.com/agentteam/agentteam/daemon/tools"
 )
 
@@ -30,7 +31,8 @@ func (c caller) Current() (*tools.Call, context.Context, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return &tools.Call{Agent: c.settings, Delivery: t.item.Delivery, Folder: f, Server: c.team.source.Server(c.member.id, t.id)}, t.ctx, nil
+	sent := func() { t.record(func(tx *journal.Tx) { tx.Count(c.key, journal.Count{Outbound: 1}) }) }
+	return &tools.Call{Sent: sent, Agent: c.settings, Delivery: t.item.Delivery, Folder: f, Server: c.team.source.Server(c.member.id, t.id)}, t.ctx, nil
 }
 
 // toolNames belong to a process's fingerprint, since a runtime lists its tools once.

@@ -37,6 +37,9 @@ var sendMessage = Define("send_message", "Send a message or files now. Your fina
 		}
 		// With a key, the transport may send again on a connection that turns out dead.
 		sent, err := call.Server.Send(ctx, to, message, rand.Text())
+		if err == nil {
+			call.Sent()
+		}
 		return line(map[string]string{"sent": sent.ID}), err
 	})
 

@@ -27,6 +27,8 @@ type Call struct {
 	Folder *folder.Folder
 	// Server has the agent's own token.
 	Server *client.Client
+	// Sent counts a message that the agent has sent.
+	Sent func()
 
 	// dir is where a command that calls through exec stands.
 	dir   string
