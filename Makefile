@@ -6,9 +6,14 @@ LINT         := $(CURDIR)/.tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 # Its cache holds absolute paths, so one that is shared reports another checkout's files.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
+NODE := $(shell web/scripts/node.sh)
+NPM  := PATH="$(NODE):$$PATH" npm --prefix web --silent
+WEB  := $(shell find web -name node_modules -prune -o -name dist -prune -o -name build -prune -o -name schema.d.ts -o -print)
+
 .PHONY: build run install test lint e2e bench
 
-build:
+build: $(if $(NODE),web/dist/browser/index.html)
+	$(if $(NODE),,@echo "Building without the web app, which needs Node.js 20.19 or later.")
 	CGO_ENABLED=0 go build -ldflags "-X main.version=$(VERSION)" -o bin/agentteam ./cmd/agentteam
 
 run: build
@@ -18,25 +23,38 @@ install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install bin/agentteam "$(DESTDIR)$(PREFIX)/bin/agentteam"
 
-test:
+test: web/node_modules
 	go test -race ./...
+	$(NPM) test
 
-lint: $(LINT)
+lint: $(LINT) web/node_modules
 	go vet -tags e2e ./...
 	CGO_ENABLED=0 GOOS=darwin go vet ./cmd/agentteam
 	CGO_ENABLED=0 GOOS=windows go vet ./cmd/agentteam
 	$(LINT) run ./...
 	cd bench/remotedialer && $(LINT) run ./...
+	$(NPM) run types
+	$(NPM) run lint
 
 # The tests that are behind the e2e tag, and only those. They need root.
-e2e:
+e2e: build
 	e2e/install.sh
 	e2e/runtimes.sh
 	go test -tags e2e -count=1 -timeout 10m $$(git grep -l '^//go:build.*e2e' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
+	go build -o bin/model ./e2e/model
+	$(NPM) run e2e
 
 # For example: make bench ARGS="--case links --line loopback"
 bench:
 	go run ./cmd/bench $(ARGS)
+
+web/dist/browser/index.html: web/node_modules $(filter-out web,$(WEB))
+	$(NPM) run build
+
+web/node_modules: web/package-lock.json
+	$(if $(NODE),,$(error This needs Node.js 20.19 or later, or micromamba to install it))
+	$(NPM) ci --ignore-scripts --loglevel error
+	touch $@
 
 # conda-forge has it ready; building it takes minutes.
 $(LINT):

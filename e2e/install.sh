@@ -7,6 +7,7 @@ PATH=$PATH:/usr/sbin:/sbin
 missing=
 for need in ip:iproute2 ss:iproute2 nft:nftables conntrack:conntrack nginx:nginx \
 	tinyproxy:tinyproxy-bin dnsmasq:dnsmasq-base \
+	chromium:chromium \
 	ssh:openssh-client sshd:openssh-server; do
 	command -v "${need%:*}" >/dev/null || missing="$missing ${need#*:}"
 done

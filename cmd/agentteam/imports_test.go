@@ -9,7 +9,7 @@ import (
 // A top-level folder may import its own packages and those of a lower layer, so
 // server and daemon never import each other.
 var layers = map[string]int{
-	"cmd": 7, "e2e": 7, "bench": 6, "server": 5, "daemon": 5, "internal": 4, "api": 3, "elastic": 2, "session": 1, "quictransport": 0,
+	"cmd": 7, "e2e": 7, "bench": 6, "server": 5, "daemon": 5, "web": 4, "internal": 4, "api": 3, "elastic": 2, "session": 1, "quictransport": 0,
 }
 
 func TestImportsPointDown(t *testing.T) {

@@ -18,7 +18,6 @@ package team
 // A path starts with one of [prefixes]. A {name} in it or in the body is one of
 // the fixtures in fixtures_test.go, and in a path it stands for the route's parameter.
 const routes = `
-GET    /{$}                        NSMBORWAK
 GET    /healthz                    NSMBORWAK
 GET    /metrics                    B
 GET    V/openapi.json              NSMBORWAK

@@ -26,6 +26,7 @@ import (
 	"github.com/agentteam/agentteam/server/skills"
 	"github.com/agentteam/agentteam/server/work"
 	"github.com/agentteam/agentteam/session/remote"
+	"github.com/agentteam/agentteam/web"
 )
 
 const (
@@ -57,6 +58,7 @@ type service struct {
 	Config
 	mux  *router
 	huma huma.API
+	app  web.App
 }
 
 // API is a handler that knows its routes.
@@ -68,7 +70,7 @@ type API struct {
 
 // New returns the handler of every route but the links'.
 func New(config Config) *API {
-	s := &service{Config: config, mux: &router{ServeMux: http.NewServeMux()}}
+	s := &service{Config: config, app: web.Embedded(), mux: &router{ServeMux: http.NewServeMux()}}
 	s.huma = humago.New(s.mux, openAPIConfig(config.Version))
 	s.addOperations()
 	s.addEnrolment()
@@ -117,7 +119,7 @@ var anyone = []map[string][]string{{}}
 
 func isPublic(path string) bool {
 	switch path {
-	case "/", healthPath, enrolPath, placePath, openAPIPath + ".json", openAPIPath + ".yaml":
+	case healthPath, enrolPath, placePath, openAPIPath + ".json", openAPIPath + ".yaml":
 		return true
 	}
 	return path == authPath || strings.HasPrefix(path, authPath+"/") && path != signOutPath
@@ -183,6 +185,10 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.ContentLength != 0 {
 		// Even a refused request's body is read, so one that never comes must not hold the connection.
 		_ = http.NewResponseController(w).SetReadDeadline(e.arrived.Add(stallLimit))
+	}
+	if s.app.Owns(r) {
+		s.app.ServeHTTP(w, e.request)
+		return
 	}
 	err := checkPath(r.URL.EscapedPath())
 	open := isPublic(r.URL.Path)

@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"context"
-	"io"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -18,9 +17,6 @@ type Health struct {
 
 // addOperations adds the routes that are about the server itself.
 func (s *service) addOperations() {
-	s.mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, "This is an AgentTeam server. "+seeOpenAPI+"\n")
-	})
 	route(s, huma.Operation{OperationID: "get-health", Method: http.MethodGet, Path: healthPath, Summary: "See whether the server is up", Security: anyone},
 		func(context.Context, *struct{}) (Health, error) { return Health{"ok"}, nil })
 	if s.Metrics != nil {

@@ -12,6 +12,9 @@ import (
 const pushPath = api.Prefix + "/push"
 
 func (s *service) addPush() {
+	s.huma.OpenAPI().Webhooks = map[string]*huma.PathItem{"push": {Post: &huma.Operation{
+		Summary: "What a subscribed browser is sent, before it is encrypted", RequestBody: &huma.RequestBody{Content: contentOf[api.Push](s, "application/json")},
+	}}}
 	route(s, huma.Operation{OperationID: "get-push", Method: http.MethodGet, Path: pushPath, Summary: "Get the key for Web Push, and see whether this login is subscribed"},
 		func(ctx context.Context, _ *struct{}) (api.PushState, error) {
 			return s.Push.State(ctx, exchangeOf(ctx).caller)

@@ -62,20 +62,26 @@ type Model struct {
 	requests []Request
 }
 
-// Start runs a model until the test ends. Off its script it says "OK".
+// Start runs a model until the test ends.
 func Start(t testing.TB) *Model {
-	m := &Model{scripts: map[string][]Step{}}
+	m, stop := Listen()
+	t.Cleanup(stop)
+	return m
+}
+
+// Listen runs a model until stop is called. Off its script it says "OK".
+func Listen() (m *Model, stop func()) {
+	m = &Model{scripts: map[string][]Step{}}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", m.serve(streamMessages))
 	mux.Handle("POST /v1/responses", m.serve(streamResponses))
 	mux.Handle("POST /v1/chat/completions", m.serve(streamChat))
 	server := httptest.NewServer(mux)
-	t.Cleanup(func() {
+	m.URL = server.URL
+	return m, func() {
 		server.CloseClientConnections()
 		server.Close()
-	})
-	m.URL = server.URL
-	return m
+	}
 }
 
 // On sets the steps for prompts that contain cue.

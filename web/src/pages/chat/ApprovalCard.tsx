@@ -1,0 +1,124 @@
+import { ClipboardList, MessageCircleQuestion, ShieldQuestion } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { useApi, useRefresh } from "../../api/queries";
+import type { Approval, Decision, Question } from "../../api/schema";
+import { useWorkspace } from "../../app/workspace";
+import { Button } from "../../ui/Button";
+import { Code } from "../../ui/Code";
+import { Choices, Field, Form, type Values } from "../../ui/Form";
+import { visible } from "../../ui/format";
+import { Markdown } from "../../ui/Markdown";
+import { Notice, Time } from "../../ui/Marks";
+import { useAction } from "../../ui/Toasts";
+import "./approval.css";
+import { prettyJSON } from "./StepView";
+
+const kinds = {
+  permission: [ShieldQuestion, "asks for permission"],
+  question: [MessageCircleQuestion, "has a question"],
+  plan: [ClipboardList, "proposes a plan"],
+} as const;
+
+type Decide = (decision: Decision) => Promise<unknown>;
+
+/** A permission request, a question or a plan, with the ways to answer it. */
+export function ApprovalCard({ approval, linked }: { approval: Approval; linked?: boolean }) {
+  const api = useApi();
+  const refresh = useRefresh();
+  const { to } = useWorkspace();
+  const [denying, setDenying] = useState(false);
+  const { agent, request } = approval;
+  const [Icon, wants] = kinds[request.kind ?? "permission"];
+  const decide: Decide = (decision) =>
+    api
+      .PUT("/approvals/{id}/decision", { params: { path: { id: approval.id } }, body: decision })
+      .finally(() => refresh("/approvals", "/inbox"));
+  const allow = useAction(decide);
+
+  return (
+    <section class="card padded stack approval" aria-label={`${agent.name} ${wants}`}>
+      <header class="row">
+        <Icon />
+        <span class="grow">
+          <strong>{linked ? <a href={to.conversation(approval.conversation)}>{agent.name}</a> : agent.name}</strong>{" "}
+          {wants}
+          {request.tool && request.kind === "permission" && (
+            <>
+              {" "}
+              to use <code>{visible(request.tool)}</code>
+            </>
+          )}
+        </span>
+        <span class="muted small">
+          <Time at={approval.created} />
+        </span>
+      </header>
+      {request.title && request.title !== request.command && !request.questions && (
+        <p class="muted">{visible(request.title)}</p>
+      )}
+      {request.command && <Code wrap language="bash" text={visible(request.command)} />}
+      {request.diff && <Code wrap language="diff" text={visible(request.diff)} />}
+      {request.input && <Code wrap language="json" text={visible(prettyJSON(request.input))} />}
+      {request.plan && <Markdown text={request.plan} />}
+      {approval.cut && (
+        <Notice tone="warn">This request is too long to show whole. The agent's trajectory has all of it.</Notice>
+      )}
+      {denying ? (
+        <Form
+          action="Deny"
+          danger
+          onCancel={() => setDenying(false)}
+          onSubmit={(values) => decide({ verdict: "deny", reason: values.text("reason") })}
+        >
+          <Field label="What should it do instead? (optional)">
+            <input name="reason" ref={(input) => input?.focus()} autocomplete="off" />
+          </Field>
+        </Form>
+      ) : request.questions ? (
+        <Questions questions={request.questions} decide={decide} onDecline={() => setDenying(true)} />
+      ) : (
+        <div class="row wrap">
+          <Button tone="primary" busy={allow.isPending} onClick={() => allow.mutate({ verdict: "allow" })}>
+            {request.kind === "plan" ? "Approve" : "Allow"}
+          </Button>
+          {request.kind !== "plan" && (
+            <Button disabled={allow.isPending} onClick={() => allow.mutate({ verdict: "allow_session" })}>
+              Allow for session
+            </Button>
+          )}
+          <Button disabled={allow.isPending} onClick={() => setDenying(true)}>
+            Deny…
+          </Button>
+        </div>
+      )}
+    </section>
+  );
+}
+
+function Questions({ questions, decide, onDecline }: { questions: Question[]; decide: Decide; onDecline: () => void }) {
+  async function answer(values: Values) {
+    const answers = questions.map(({ multiple }, i) => {
+      const [chosen, typed] = [values.all(`choice${i}`), values.text(`other${i}`)];
+      return typed ? [...(multiple ? chosen : []), typed] : chosen;
+    });
+    if (answers.some((each) => each.length === 0)) throw new Error("Choose or type an answer to each question.");
+    await decide({ verdict: "allow", answers });
+  }
+  return (
+    <Form action="Answer" onSubmit={answer} onCancel={onDecline} cancel="Decline…">
+      {questions.map((question, i) => (
+        <div key={i} class="field">
+          <Choices
+            label={question.text}
+            name={`choice${i}`}
+            one={!question.multiple}
+            options={
+              question.options?.map(({ label, description }) => ({ value: label, label, hint: description })) ?? []
+            }
+          />
+          <input name={`other${i}`} aria-label="Your own answer" placeholder="Your own answer" autocomplete="off" />
+        </div>
+      ))}
+    </Form>
+  );
+}

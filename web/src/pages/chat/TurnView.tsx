@@ -1,0 +1,208 @@
+import { useInfiniteQuery } from "@tanstack/preact-query";
+import { ChevronDown, ChevronRight, FileDiff, Loader2, CircleStop, Undo2 } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { body } from "../../api/client";
+import { useApi, useGet } from "../../api/queries";
+import type { Agent, Turn } from "../../api/schema";
+import { useWorkspace } from "../../app/workspace";
+import { Button } from "../../ui/Button";
+import { count, duration } from "../../ui/format";
+import { Badge, LineCounts } from "../../ui/Marks";
+import { Loaded } from "../../ui/States";
+import { useAction } from "../../ui/Toasts";
+import { placeOf } from "../agents/AgentControls";
+import { RestoreDialog } from "../review/RestoreDialog";
+import { ApprovalCard } from "./ApprovalCard";
+import { stepsOf } from "./steps";
+import { StepView } from "./StepView";
+import type { Timeline } from "./timeline";
+
+const liveSteps = 100;
+
+export function TurnView({ turn, timeline }: { turn: Turn; timeline: Timeline }) {
+  const agent = useGet("/agents").data?.agents.find((each) => each.id === turn.agent.id);
+  switch (turn.status) {
+    case "waiting":
+    case "queued":
+      return <WaitingTurn turn={turn} agent={agent} />;
+    case "running":
+      return <RunningTurn turn={turn} agent={agent} timeline={timeline} />;
+    case "withdrawn":
+      return null;
+    default:
+      return <EndedTurn turn={turn} agent={agent} />;
+  }
+}
+
+function WaitingTurn({ turn, agent }: { turn: Turn; agent?: Agent }) {
+  const api = useApi();
+  const withdraw = useAction(() => api.DELETE("/messages/{id}", { params: { path: { id: turn.message } } }));
+  return (
+    <div class="row turn-line waiting">
+      {agent?.state === "offline"
+        ? `Waiting for ${agent.machine.name} to come online`
+        : `Queued for ${turn.agent.name}`}
+      <Button tone="quiet" compact busy={withdraw.isPending} onClick={() => withdraw.mutate()}>
+        Withdraw
+      </Button>
+    </div>
+  );
+}
+
+function RunningTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; timeline: Timeline }) {
+  const api = useApi();
+  const interrupt = useAction(() => api.POST("/turns/{id}/interrupt", { params: { path: { id: turn.id } } }));
+  const approvals = useGet("/approvals").data?.approvals.filter((approval) => approval.turn === turn.id) ?? [];
+  const replies = timeline.repliesOf(turn.id);
+  // Text that has since been stored as a reply is shown there.
+  const steps = stepsOf(timeline.outputOf(turn.id)).filter(
+    (step) =>
+      step.kind !== "request" &&
+      step.kind !== "end" &&
+      !(step.kind === "text" && replies.some((reply) => reply.includes(step.text.trim()))),
+  );
+  const doing =
+    agent?.state === "offline"
+      ? "has lost its connection"
+      : approvals.length > 0
+        ? "is waiting for you"
+        : agent?.state === "blocked"
+          ? "is waiting for an answer"
+          : "is working";
+  return (
+    <div class="turn">
+      <div class="steps">
+        {steps.slice(-liveSteps).map((step) => (
+          <StepView key={step.cursor} step={step} agent={turn.agent.id} />
+        ))}
+      </div>
+      {approvals.map((approval) => (
+        <ApprovalCard key={approval.id} approval={approval} />
+      ))}
+      <div class="row turn-line">
+        {doing === "is working" && <Loader2 class="spinner" />}
+        <span role="status">
+          {turn.agent.name} {doing}
+        </span>
+        <Button tone="quiet" compact icon={CircleStop} busy={interrupt.isPending} onClick={() => interrupt.mutate()}>
+          Interrupt
+        </Button>
+      </div>
+    </div>
+  );
+}
+
+const endings: Partial<Record<Turn["status"], string>> = {
+  failed: "Failed",
+  cut: "Cut off",
+  interrupted: "Interrupted",
+};
+
+function EndedTurn({ turn, agent }: { turn: Turn; agent?: Agent }) {
+  const api = useApi();
+  const [open, setOpen] = useState(false);
+  const resend = useAction(() => api.POST("/messages/{id}/resend", { params: { path: { id: turn.message } } }));
+  const ending = endings[turn.status];
+  return (
+    <div class="turn">
+      <div class="row turn-line">
+        {ending && <Badge tone={turn.status === "interrupted" ? "neutral" : "bad"}>{ending}</Badge>}
+        {turn.started && turn.ended && (
+          <button type="button" class="row steps-toggle" aria-expanded={open} onClick={() => setOpen(!open)}>
+            {turn.agent.name} worked for {duration(Date.parse(turn.ended) - Date.parse(turn.started))}
+            {open ? <ChevronDown /> : <ChevronRight />}
+          </button>
+        )}
+        {ending && !resend.isSuccess && (
+          <Button tone="quiet" compact busy={resend.isPending} onClick={() => resend.mutate()}>
+            Send again
+          </Button>
+        )}
+      </div>
+      {open && <PastSteps turn={turn} />}
+      {agent && turn.before && Boolean(turn.changed) && <Changes turn={turn} before={turn.before} agent={agent} />}
+    </div>
+  );
+}
+
+function PastSteps({ turn }: { turn: Turn }) {
+  const api = useApi();
+  const pages = useInfiniteQuery({
+    queryKey: ["steps", turn.id],
+    staleTime: Infinity,
+    initialPageParam: 0,
+    queryFn: ({ pageParam: after }) =>
+      body(
+        api.GET("/agents/{agent}/trajectory", {
+          params: { path: { agent: turn.agent.id }, query: { turn: turn.id, after, limit: 1000 } },
+        }),
+      ),
+    getNextPageParam: (page) => (page.newer ? page.events.at(-1)?.cursor : undefined),
+    select: (data) =>
+      stepsOf(data.pages.flatMap((page) => page.events)).filter((step) => step.kind !== "text" && step.kind !== "end"),
+  });
+  return (
+    <div class="steps past">
+      <Loaded query={pages}>
+        {(steps) =>
+          steps.length === 0 ? (
+            <span class="step-line">It used no tools.</span>
+          ) : (
+            steps.map((step) => <StepView key={step.cursor} step={step} agent={turn.agent.id} />)
+          )
+        }
+      </Loaded>
+      {pages.hasNextPage && (
+        <Button tone="quiet" compact busy={pages.isFetching} onClick={() => pages.fetchNextPage()}>
+          Show more
+        </Button>
+      )}
+    </div>
+  );
+}
+
+const namedFiles = 5;
+
+function Changes({ turn, before, agent }: { turn: Turn; before: string; agent: Agent }) {
+  const { to } = useWorkspace();
+  const [rewinding, setRewinding] = useState(false);
+  const place = placeOf(agent);
+  const files = turn.files?.slice(0, namedFiles) ?? [];
+  const changed = turn.changed ?? 0;
+  return (
+    <div class="card turn-changes">
+      <div class="row">
+        <FileDiff class="muted" />
+        <strong class="grow">{count(changed, "file")} changed</strong>
+        <Button tone="quiet" compact icon={Undo2} onClick={() => setRewinding(true)}>
+          Rewind
+        </Button>
+        <Button
+          compact
+          href={to.review(place, { point: before, to: turn.after, conversation: turn.conversation, agent: agent.name })}
+        >
+          Review
+        </Button>
+      </div>
+      <ul>
+        {files.map((file) => (
+          <li key={file.path} class="row">
+            <span class="mono clip grow">{file.path}</span>
+            <LineCounts {...file} />
+          </li>
+        ))}
+        {changed > files.length && <li class="muted small">and {changed - files.length} more</li>}
+      </ul>
+      {rewinding && (
+        <RestoreDialog
+          title="Rewind this turn"
+          action="Rewind"
+          place={place}
+          point={before}
+          until={turn.after}
+          onClose={() => setRewinding(false)}
+        />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,83 @@
+import { useState } from "preact/hooks";
+import { body } from "../../api/client";
+import { hrefOf, nameOf, within } from "../../api/href";
+import { hasCode } from "../../api/problem";
+import { useApi, useRefresh } from "../../api/queries";
+import { folderViews } from "../../app/live";
+import { folderRoute, type Place } from "../../app/paths";
+import { FormDialog } from "../../ui/Dialog";
+import { count } from "../../ui/format";
+import { toast, useAction } from "../../ui/Toasts";
+
+/** Uploads into a directory, and asks before it replaces anything. */
+export function useUpload(place: Place, directory: string) {
+  const api = useApi();
+  const refresh = useRefresh();
+  const [clashes, setClashes] = useState<File[]>([]);
+
+  async function put(files: File[], overwrite: boolean) {
+    const taken: File[] = [];
+    try {
+      for (const file of files) {
+        const route = `${folderRoute(place)}/files/${within(directory, hrefOf(file.name))}${overwrite ? "?overwrite=1" : ""}`;
+        await api
+          .raw(route, { method: "PUT", body: file })
+          .catch((error: unknown) => (hasCode(error, "ALREADY_EXISTS") ? taken.push(file) : Promise.reject(error)));
+      }
+    } finally {
+      void refresh(...folderViews);
+    }
+    if (taken.length < files.length) toast(`Uploaded ${count(files.length - taken.length, "file")}.`);
+    setClashes(taken);
+  }
+
+  const upload = useAction((files: File[]) => put(files, false));
+  return {
+    busy: upload.isPending,
+    start: (files: FileList | null) => files?.length && upload.mutate(Array.from(files)),
+    dialog: clashes.length > 0 && (
+      <FormDialog
+        title={`Replace ${count(clashes.length, "file")}?`}
+        action="Replace"
+        danger
+        onClose={() => setClashes([])}
+        onSubmit={() => put(clashes, true)}
+      >
+        <ul class="card path-list">
+          {clashes.map(({ name }) => (
+            <li key={name} class="mono clip">
+              {name}
+            </li>
+          ))}
+        </ul>
+        <p>What is there now goes to the trash.</p>
+      </FormDialog>
+    ),
+  };
+}
+
+export function useUntrash(place: Place) {
+  const api = useApi();
+  const refresh = useRefresh();
+  return async (item: string, overwrite = false) => {
+    await api.POST("/machines/{machine}/folders/{folder}/trash/{item}/restore", {
+      params: { path: { ...place, item }, query: { overwrite } },
+    });
+    await refresh(...folderViews);
+  };
+}
+
+/** Asks nothing first, because it can be undone. */
+export function useDelete(place: Place, onDeleted: () => void) {
+  const api = useApi();
+  const refresh = useRefresh();
+  const untrash = useUntrash(place);
+  return useAction(async (path: string) => {
+    const { trashed } = await body(
+      api.DELETE("/machines/{machine}/folders/{folder}/files/{path}", { params: { path: { ...place, path } } }),
+    );
+    toast(`Moved ${nameOf(path)} to the trash.`, { undo: trashed && (() => untrash(trashed.id)) });
+    onDeleted();
+    await refresh(...folderViews);
+  });
+}
