@@ -119,6 +119,10 @@ var scenarios = []*scenario{
 		networks: onLoopback, busy: alone, plan: planDirectory, measure: measureDirectory,
 	},
 	{
+		name: "notes", title: "Search in a Memory of 100 MB, beside rg",
+		networks: onLoopback, cold: true, busy: alone, plan: planNotes, measure: measureNotes,
+	},
+	{
 		name: "udp-cut", number: "11", title: "UDP is cut under a link in use",
 		networks: onHome, needsAuto: true, waits: true, plan: planCut, measure: measureCut,
 	},
