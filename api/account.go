@@ -90,6 +90,7 @@ type OIDCSignIn struct {
 // SignedIn is a new login.
 type SignedIn struct {
 	Me
+	Login  string       `json:"login" doc:"Its ID."`
 	Joined *Ref         `json:"joined,omitempty" doc:"The workspace of the invitation that was used."`
 	Tokens *LoginTokens `json:"tokens,omitempty" doc:"Absent for a browser."`
 }

@@ -52,6 +52,24 @@ func (c *Client) ChangePassword(ctx context.Context, change api.PasswordChange) 
 	return err
 }
 
+// BindIdentity lets an identity at the server's provider sign in to the caller's account.
+// It uses open as [Client.SignInByOIDC] does.
+func (c *Client) BindIdentity(ctx context.Context, open func(page string) error) error {
+	link, err := c.CreateLink(ctx, api.LinkToBind)
+	if err != nil {
+		return err
+	}
+	in, err := c.SignInByOIDC(ctx, api.OIDCIntent{Link: link.Secret}, "", open)
+	if err != nil {
+		return err
+	}
+	// That began a login too, which nobody holds.
+	return c.RevokeLogin(ctx, in.Login)
+}
+
+// UnbindIdentity takes the OIDC identity from the caller's account, and ends their other logins.
+func (c *Client) UnbindIdentity(ctx context.Context) error { return c.remove(ctx, "/me/identity") }
+
 // CreateLink makes a one-time link to the caller's account.
 func (c *Client) CreateLink(ctx context.Context, purpose api.LinkPurpose) (api.IssuedLink, error) {
 	return post[api.IssuedLink](ctx, c, "/me/links", api.NewLink{Purpose: purpose})

@@ -48,6 +48,9 @@ func New(serverURL, token string, transport http.RoundTripper) *Client {
 	}
 }
 
+// URL is the server's.
+func (c *Client) URL() string { return c.base }
+
 // Enrol spends the token of a join string on a new machine of that name.
 func (c *Client) Enrol(ctx context.Context, token, name string) (api.Enrolment, error) {
 	body, err := json.Marshal(api.EnrolRequest{Token: token, Name: name})

@@ -52,7 +52,7 @@ func machinesCommand() *cobra.Command {
 		case asJSON:
 			return printJSON(cmd.OutOrStdout(), api.Machines{Machines: machines})
 		case len(machines) == 0:
-			cmd.PrintErrln(`You have no machine yet. "agentteam server invite" adds one.`)
+			cmd.PrintErrln(`You have no machine yet. "agentteam machine invite" adds one.`)
 			return nil
 		}
 		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)

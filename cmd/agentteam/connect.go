@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,44 +22,71 @@ type access struct {
 	Token string            `json:"token"`
 }
 
-// connect returns a client for the server that the environment names, or else for a running "up".
-func connect(cmd *cobra.Command) (*client.Client, error) {
+// connect returns a client for the server that the environment names, or else for a running
+// "up", or else with the saved login.
+func connect(cmd *cobra.Command) (c *client.Client, err error) {
 	chosen, err := accessFromEnvironment()
 	if err != nil {
 		return nil, err
 	}
 	up, upRuns := runningUp()
+	login, loginErr := readLogin()
+	signedIn := login.Refresh != ""
 	switch {
-	case chosen.URL == "" && !upRuns:
-		return nil, errors.New(`no server to ask: set AGENTTEAM_URL and AGENTTEAM_TOKEN ("agentteam server token" makes one), or run "agentteam up" in another terminal`)
-	case chosen.URL == "":
-		chosen = up
+	case chosen.URL != "" && (upRuns || signedIn):
+		cmd.PrintErrf("Using AGENTTEAM_URL, not %s.\n", either(upRuns, `the running "agentteam up"`, "the saved login"))
+	case chosen.URL != "":
 	case upRuns:
-		cmd.PrintErrln(`Using AGENTTEAM_URL, not the running "agentteam up".`)
+		if chosen = up; signedIn {
+			cmd.PrintErrln(`Using the running "agentteam up", not the saved login.`)
+		}
+	case !signedIn:
+		return nil, cmp.Or(loginErr, errors.New(`no server to ask: sign in with "agentteam login", set AGENTTEAM_URL and AGENTTEAM_TOKEN, or run "agentteam up" in another terminal`))
 	}
+	if chosen.URL == "" {
+		c, err = login.client()
+	} else {
+		var transport http.RoundTripper
+		transport, err = transportTo(chosen.URL, chosen.Pin)
+		c = client.New(chosen.URL, chosen.Token, transport)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s: %w", either(chosen.URL == "", "the saved login", "AGENTTEAM_URL"), err)
+	}
+	c.Workspace = workspaceOf(cmd, c.Workspace)
+	return c, nil
+}
+
+func transportTo(serverURL string, pin quictransport.Pin) (http.RoundTripper, error) {
 	roots, err := profile.Roots("")
 	if err != nil {
 		return nil, err
 	}
-	dialer, err := quictransport.NewDialer(quictransport.DialerConfig{URL: chosen.URL, Pin: chosen.Pin, Roots: roots})
+	dialer, err := quictransport.NewDialer(quictransport.DialerConfig{URL: serverURL, Pin: pin, Roots: roots})
 	if err != nil {
-		return nil, fmt.Errorf("cannot use AGENTTEAM_URL: %w", err)
+		return nil, err
 	}
-	return client.New(chosen.URL, chosen.Token, explainingTransport{dialer.HTTPTransport()}), nil
+	return explainingTransport{dialer.HTTPTransport()}, nil
 }
 
+func setting(name string) string { return strings.TrimSpace(os.Getenv("AGENTTEAM_" + name)) }
+
 func accessFromEnvironment() (a access, err error) {
-	env := func(name string) string { return strings.TrimSpace(os.Getenv("AGENTTEAM_" + name)) }
-	a.URL, a.Token = env("URL"), env("TOKEN")
+	a.URL, a.Token = setting("URL"), setting("TOKEN")
 	if (a.URL == "") != (a.Token == "") {
 		return a, fmt.Errorf(`AGENTTEAM_%s is not set: AGENTTEAM_URL and AGENTTEAM_TOKEN go together, and "agentteam server token" prints both`, either(a.URL == "", "URL", "TOKEN"))
 	}
-	if pin := env("PIN"); pin != "" {
-		if a.Pin, err = quictransport.ParsePin(pin); err != nil {
-			return a, fmt.Errorf("cannot use AGENTTEAM_PIN: %w", err)
+	a.Pin, err = pinFromEnvironment()
+	return a, err
+}
+
+func pinFromEnvironment() (pin quictransport.Pin, err error) {
+	if text := setting("PIN"); text != "" {
+		if pin, err = quictransport.ParsePin(text); err != nil {
+			err = fmt.Errorf("cannot use AGENTTEAM_PIN: %w", err)
 		}
 	}
-	return a, nil
+	return pin, err
 }
 
 // explainingTransport turns a failure to reach the server into its cause and the way out.
@@ -73,17 +99,12 @@ func (t explainingTransport) RoundTrip(req *http.Request) (*http.Response, error
 	}
 	explained := quictransport.Explain(err)
 	if explained.Cause == quictransport.CauseUntrusted {
-		return nil, fmt.Errorf(`%s is not trusted: %w. Set AGENTTEAM_PIN to the pin that "agentteam server token" prints, or name a private CA in AGENTTEAM_CA_FILE`, req.URL.Host, explained.Err)
+		return nil, fmt.Errorf(`%s is not trusted: %w. Set AGENTTEAM_PIN to the pin that the server prints when it starts, or name a private CA in AGENTTEAM_CA_FILE. A saved login takes a new pin only from "agentteam login"`, req.URL.Host, explained.Err)
 	}
 	return nil, fmt.Errorf("%s: %w", req.URL.Host, explained)
 }
 
 func workspaceOf(cmd *cobra.Command, otherwise string) string {
 	flag, _ := cmd.Flags().GetString("workspace")
-	return cmp.Or(strings.TrimSpace(flag), strings.TrimSpace(os.Getenv("AGENTTEAM_WORKSPACE")), otherwise)
-}
-
-func printLink(cmd *cobra.Command, link string, expires time.Time, what string) {
-	fmt.Fprintln(cmd.OutOrStdout(), printable(link))
-	cmd.PrintErrf("%s. It works once, until %s,\nin a browser or with \"agentteam login LINK\".\n", what, expires.Local().Format("2006-01-02 15:04 MST"))
+	return cmp.Or(strings.TrimSpace(flag), setting("WORKSPACE"), otherwise)
 }

@@ -29,6 +29,7 @@ const (
 	groupDesktop = "desktop"
 	groupClient  = "client"
 	groupAgents  = "agents"
+	groupPeople  = "people"
 )
 
 func main() {
@@ -64,7 +65,9 @@ func rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupDesktop, Title: "On a desktop:"},
 		&cobra.Group{ID: groupClient, Title: "From anywhere:"},
 		&cobra.Group{ID: groupAgents, Title: "Agents, from anywhere:"},
+		&cobra.Group{ID: groupPeople, Title: "People and permissions:"},
 	)
+	root.PersistentFlags().String("workspace", "", "`NAME` of the workspace on the server (default $AGENTTEAM_WORKSPACE, or the login's)")
 	root.AddCommand(upCommand(), serverCommand(), machinesCommand(), foldersCommand(), lsCommand(), catCommand())
 	root.AddCommand(changesCommand(), diffCommand(), pointsCommand(), restoreCommand())
 	root.AddCommand(searchCommand(), cpCommand(), checkCommand(), rmCommand(), trashCommand(), scanCommand())
@@ -72,6 +75,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(agentCommands()...)
 	root.AddCommand(desktopCommands()...)
 	root.AddCommand(execCommand())
+	root.AddCommand(accountCommands()...)
 	return root
 }
 

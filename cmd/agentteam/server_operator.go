@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/server"
+	"github.com/agentteam/agentteam/server/auth"
 	"github.com/agentteam/agentteam/server/store"
 )
 
@@ -89,15 +90,13 @@ func inviteCommand(dir *string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintln(cmd.OutOrStdout(), join)
-			cmd.PrintErrf("It joins one machine to %s, until %s. On that machine, run:\n  agentteam join JOIN-STRING --name NAME\n",
-				join.URL, time.Now().Add(lifetime).Format("2006-01-02 15:04 MST"))
+			printJoin(cmd, join.String(), join.URL, time.Now().Add(lifetime))
 			return nil
 		},
 	}
 	cmd.Flags().StringVar(&user, "user", "", "`NAME` of the machine's owner (default the first user)")
 	cmd.Flags().StringVar(&serverURL, "url", "", "`URL` at which this machine reaches the server (default the server's own)")
-	cmd.Flags().DurationVar(&lifetime, "expires", 24*time.Hour, "how long the join string is good")
+	cmd.Flags().DurationVar(&lifetime, "expires", auth.MachineInviteLifetime, "how long the join string is good")
 	return cmd
 }
 
@@ -115,7 +114,7 @@ func revokeCommand(dir *string) *cobra.Command {
 			if err := data.Revoke(cmd.Context(), workspaceOf(cmd, api.DefaultWorkspace), args[0]); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "The key of %s has ended. With a new invite, a computer can join under that name, and takes over its agents.\n", printable(args[0]))
+			fmt.Fprintln(cmd.OutOrStdout(), keyEnded(args[0]))
 			return nil
 		},
 	}
@@ -172,4 +171,20 @@ func resetPasswordCommand(dir *string) *cobra.Command {
 			return err
 		},
 	}
+}
+
+func printLink(cmd *cobra.Command, link string, expires time.Time, what string) {
+	fmt.Fprintln(cmd.OutOrStdout(), printable(link))
+	cmd.PrintErrf("%s. It works once, until %s,\nin a browser or with \"agentteam login LINK\".\n", what, expires.Local().Format(zonedTime))
+}
+
+const zonedTime = "2006-01-02 15:04 MST"
+
+func printJoin(cmd *cobra.Command, join, place string, expires time.Time) {
+	fmt.Fprintln(cmd.OutOrStdout(), printable(join))
+	cmd.PrintErrf("It joins one machine to %s, until %s. On that machine, run:\n  agentteam join JOIN-STRING --name NAME\n", printable(place), expires.Local().Format(zonedTime))
+}
+
+func keyEnded(machine string) string {
+	return "The key of " + printable(machine) + " has ended. With a new invite, a computer can join under that name, and takes over its agents."
 }

@@ -45,10 +45,11 @@ type Caller struct {
 	Service bool
 	// Credential is the ID of the login, the token or the agent.
 	Credential string
+	// Login is Credential if that is a login.
+	Login string
 	// Browser is true for a cookie.
 	Browser bool
 
-	login bool
 	// only is the one workspace that an API token reaches, if it has one.
 	only store.Workspace
 	// ends is when the credential expires, if ever.

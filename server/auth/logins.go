@@ -35,22 +35,22 @@ func (a *Authority) authenticateLogin(ctx context.Context, sum digest) (Caller, 
 	if err == nil && !login.Received {
 		err = a.store.Change(ctx, func(tx *store.Tx) error { return tx.SetReceived(login.AccessHash) })
 	}
-	return Caller{User: login.User, Credential: login.ID, Browser: login.Browser, login: true, ends: login.Expires}, ifMissing(err, errLoginEnded)
+	return Caller{User: login.User, Credential: login.ID, Browser: login.Browser, Login: login.ID, ends: login.Expires}, ifMissing(err, errLoginEnded)
 }
 
 // startLogin adds a login that lasts until expires, in place of the oldest if there are too many.
-func startLogin(tx *store.Tx, user store.User, method string, from Client, expires time.Time) (Grant, string, error) {
+func startLogin(tx *store.Tx, user store.User, method string, from Client, expires time.Time) (Grant, error) {
 	others, err := tx.LoginsOf(user.ID)
 	if err == nil && len(others) >= maxLogins {
 		err = tx.EndLogin(user.ID, others[len(others)-1].ID)
 	}
 	if err != nil {
-		return Grant{}, "", err
+		return Grant{}, err
 	}
 	login := store.Login{User: user, Received: true, Login: api.Login{
 		ID: store.NewID("l"), Browser: from.Browser, Method: method, Device: from.Device, Address: from.Address.String(), Created: store.Now(), Expires: expires,
 	}}
-	grant := Grant{Expires: expires}
+	grant := Grant{SignedIn: api.SignedIn{Login: login.ID}, Expires: expires}
 	var family string
 	family, login.FamilyHash = newSecret(refreshPrefix)
 	if from.Browser {
@@ -60,7 +60,7 @@ func startLogin(tx *store.Tx, user store.User, method string, from Client, expir
 		login.Salt = rand.Text()
 		grant.Tokens = new(rotate(&login, family, rand.Text()))
 	}
-	return grant, login.ID, tx.SaveLogin(login)
+	return grant, tx.SaveLogin(login)
 }
 
 // rotate gives a login the tokens that follow a refresh token. They depend only on that
@@ -142,7 +142,7 @@ func (a *Authority) RevokeLogin(ctx context.Context, caller Caller, id string) e
 
 // SignOut ends the login that the caller came by.
 func (a *Authority) SignOut(ctx context.Context, caller Caller) error {
-	if !caller.login {
+	if caller.Login == "" {
 		return remote.Errorf(api.CodeForbidden, `A token is not a login. Revoke it with "agentteam api-token revoke".`)
 	}
 	return a.RevokeLogin(ctx, caller, caller.Credential)

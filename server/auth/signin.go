@@ -82,7 +82,6 @@ func (a *Authority) verify(ctx context.Context, name, password string, address n
 // admit is where every way to sign in ends. In one transaction it spends the link, if
 // there is one, does what that is for, and starts the login.
 func (a *Authority) admit(ctx context.Context, p proof, from Client) (grant Grant, err error) {
-	var credential string
 	work := func(tx *store.Tx) error {
 		account, err := p.account(tx)
 		if err != nil {
@@ -112,7 +111,7 @@ func (a *Authority) admit(ctx context.Context, p proof, from Client) (grant Gran
 		if err != nil {
 			return err
 		}
-		grant, credential, err = startLogin(tx, account.User, p.method, from, expires)
+		grant, err = startLogin(tx, account.User, p.method, from, expires)
 		grant.Me = me
 		return err
 	}
@@ -126,7 +125,7 @@ func (a *Authority) admit(ctx context.Context, p proof, from Client) (grant Gran
 		return Grant{}, ifTaken(err, "an account", p.name)
 	}
 	user := store.User{ID: grant.User.ID, Name: grant.User.Name}
-	recordOf(ctx).By(Caller{User: user, Credential: credential})
+	recordOf(ctx).By(Caller{User: user, Credential: grant.Login})
 	Detail(ctx, string(p.link.Purpose))
 	if grant.Joined != nil {
 		joined := *recordOf(ctx)
