@@ -28,6 +28,7 @@ type Machine struct {
 	Name        string  `json:"name"`
 	Guest       bool    `json:"guest,omitempty" doc:"It is another member's, who has opened a folder of it to the caller."`
 	Online      bool    `json:"online"`
+	Revoked     bool    `json:"revoked,omitempty" doc:"Its key has ended. A computer of the same owner can join under its name."`
 	Version     string  `json:"version,omitempty" doc:"The daemon's version, while online."`
 	Carrier     string  `json:"carrier,omitempty" enum:"quic,websocket,http2" doc:"What the Session Link runs on, while online."`
 	RoundTrip   float64 `json:"round_trip_ms,omitempty" doc:"Between server and daemon, in milliseconds."`

@@ -61,7 +61,7 @@ func machinesCommand() *cobra.Command {
 			if m.Online {
 				fmt.Fprintf(table, "%s\tonline\t%s\t%.1f ms\t%s\n", printable(m.Name), printable(m.Carrier), m.RoundTrip, printable(m.Version))
 			} else {
-				fmt.Fprintf(table, "%s\toffline\t-\t-\t-\n", printable(m.Name))
+				fmt.Fprintf(table, "%s\t%s\t-\t-\t-\n", printable(m.Name), either(m.Revoked, "revoked", "offline"))
 			}
 		}
 		return table.Flush()

@@ -101,7 +101,7 @@ func (h *Hub) authenticate(ctx context.Context, key string) (session.Peer, error
 
 // Describe adds to a machine how it is connected now.
 func (h *Hub) Describe(machine store.Machine) api.Machine {
-	described := api.Machine{ID: machine.ID, Name: machine.Name}
+	described := api.Machine{ID: machine.ID, Name: machine.Name, Revoked: machine.Revoked}
 	if link := h.sessions.Link(machine.ID); link != nil {
 		described.Online, described.Version, described.Carrier = true, link.Version(), string(link.Carrier())
 		described.RoundTrip = milliseconds(link.RTT())

@@ -6,15 +6,18 @@ import (
 )
 
 // Machine is an enrolled computer.
-type Machine struct{ ID, WorkspaceID, OwnerID, Name string }
+type Machine struct {
+	ID, WorkspaceID, OwnerID, Name string
+	Revoked                        bool
+}
 
 const (
-	selectMachine = `SELECT id, workspace_id, owner_id, name FROM machines `
+	selectMachine = `SELECT id, workspace_id, owner_id, name, ` + revoked + ` FROM machines `
 	insertMachine = `INSERT INTO machines (id, workspace_id, owner_id, name, key_hash, created_at) VALUES ($1, $2, $3, $4, $5, $6) `
 )
 
 func scanMachine(r row) (m Machine, err error) {
-	err = scan(r, &m.ID, &m.WorkspaceID, &m.OwnerID, &m.Name)
+	err = scan(r, &m.ID, &m.WorkspaceID, &m.OwnerID, &m.Name, &m.Revoked)
 	return m, err
 }
 
