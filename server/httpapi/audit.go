@@ -12,7 +12,7 @@ import (
 )
 
 // routine operations are audited only when they do not succeed, because then they decide nothing.
-var routine = map[string]bool{"fetch-memory": true, "refresh-login": true, "inspect-link": true, "start-oidc": true, "authorize-oidc": true}
+var routine = map[string]bool{"fetch-memory": true, "refresh-login": true, "inspect-link": true, "start-oidc": true, "authorize-oidc": true, "mark-read": true}
 
 func (s *service) addAudit() {
 	type params struct {

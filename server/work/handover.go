@@ -50,6 +50,9 @@ func place(c chat.Change, task *api.Task, to api.TaskChange) error {
 		return nil
 	case found:
 	case named != "":
+		if who == assigneeID(*task) {
+			who = task.Assignee.Name
+		}
 		return remote.Errorf(api.CodeNotFound, "The assignee %.80q is not in %s. Add them to it, or assign one of its members.", who, conversation.Name)
 	default:
 		if conversation, assignee, err = sharedWith(c, who); err != nil {
@@ -115,6 +118,9 @@ func tellAssignee(c chat.Change, task api.Task) error {
 		return nil
 	}
 	text := fmt.Sprintf("@%s, task %d is yours: %s", task.Assignee.Name, task.Number, task.Title)
+	if task.Creator.ID != c.Actor.ID {
+		text += " (written by " + task.Creator.Name + ")"
+	}
 	if task.Description != "" {
 		text += "\n\n" + task.Description
 	}
