@@ -73,7 +73,7 @@ func (t *trial) listen(ctx context.Context, e rig.Entrance, channel string) (tim
 	return func(ctx context.Context) (time.Duration, error) {
 		began := time.Now()
 		sent, err := sender.Send(ctx, channel, api.NewMessage{Text: "hello"}, "")
-		for event := (api.Event{}); err == nil && (event.Message == nil || event.Message.ID != sent.Message.ID); {
+		for event := (api.Event{}); err == nil && (event.Message == nil || event.Message.ID != sent.ID); {
 			event, err, _ = next()
 		}
 		return time.Since(began), err

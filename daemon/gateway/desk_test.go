@@ -151,7 +151,10 @@ type answer struct {
 }
 
 func (w *window) send(r *http.Request) answer {
-	response := must(w.http.Do(r))
+	response, err := w.http.Do(r)
+	if err != nil {
+		return answer{t: w.t, body: err.Error()}
+	}
 	defer response.Body.Close()
 	body := must(io.ReadAll(response.Body))
 	_ = response.Header.Write(&w.heard)
@@ -172,7 +175,8 @@ func (w *window) post(route string, body any) answer { return w.do(http.MethodPo
 // follow returns the body of an answer that goes on.
 func (w *window) follow(route string) io.Reader {
 	w.t.Helper()
-	response := must(w.http.Do(w.request(http.MethodGet, route, nil)))
+	response, err := w.http.Do(w.request(http.MethodGet, route, nil)) //nolint:bodyclose // the clean-up closes it
+	check(w.t, err)
 	w.t.Cleanup(func() { response.Body.Close() })
 	if response.StatusCode != http.StatusOK {
 		w.t.Fatalf("%s: %s", route, response.Status)
