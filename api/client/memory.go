@@ -91,3 +91,12 @@ func (c *Client) note(memory, path string) string {
 
 // GitURL is what git clones a Memory from.
 func (c *Client) GitURL(memory api.Memory) string { return c.base + memory.GitPath }
+
+// MemoryRefs gives what git reads before an exchange with a service. The caller closes it.
+func (c *Client) MemoryRefs(ctx context.Context, memory, service string) (io.ReadCloser, error) {
+	resp, err := c.send(ctx, http.MethodGet, c.inWorkspace("memories", memory, "git", "info", "refs")+queryOf("service", service), nil)
+	if err != nil {
+		return nil, err
+	}
+	return resp.Body, nil
+}

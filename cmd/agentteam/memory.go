@@ -15,7 +15,7 @@ import (
 func memoryCommand() *cobra.Command {
 	return commandFamily("memory", "Keep notes that agents search, read and write",
 		memoryCreateCommand(), memoryListCommand(), memoryShowCommand(),
-		notePutCommand(), noteListCommand(), noteCatCommand(), noteRemoveCommand(), memorySearchCommand(),
+		notePutCommand(), noteListCommand(), noteCatCommand(), noteRemoveCommand(), memorySearchCommand(), memoryCloneCommand(), memoryRelayCommand(),
 		memoryBindCommand(), memoryUnbindCommand(), memoryOpenCommand(), memoryCloseCommand(), memoryDeleteCommand())
 }
 

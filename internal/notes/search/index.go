@@ -27,12 +27,13 @@ import (
 // format changes with the schema, and with how text is cut into chunks or terms.
 const format = 1
 
-// A note's chunks have the IDs from first to last, and a chunk's terms its ID.
+// A note's chunks have the IDs from first to last, and a chunk's terms its ID. Small
+// pages of terms let a search skip more of a common word's list.
 const schema = `
 	CREATE TABLE notes (path TEXT PRIMARY KEY, blob TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL) WITHOUT ROWID;
 	CREATE TABLE chunks (id INTEGER PRIMARY KEY, path TEXT NOT NULL, line INTEGER NOT NULL, trail TEXT NOT NULL, title TEXT NOT NULL, zstd BLOB NOT NULL);
 	CREATE VIRTUAL TABLE terms USING fts5 (list, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii');
-	INSERT INTO terms (terms, rank) VALUES ('hashsize', 4 << 20);`
+	INSERT INTO terms (terms, rank) VALUES ('hashsize', 4 << 20), ('pgsz', 1000), ('automerge', 8);`
 
 // With the one connection keeping its lock, a query makes no system call but to read.
 const options = "?_pragma=page_size(8192)&_pragma=auto_vacuum(INCREMENTAL)&_pragma=locking_mode(EXCLUSIVE)&_pragma=journal_mode(TRUNCATE)&_pragma=journal_size_limit(0)&_pragma=synchronous(NORMAL)"

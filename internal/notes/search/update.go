@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"os"
@@ -66,6 +67,14 @@ func (x *Index) catchUp(ctx context.Context) (indexed int, err error) {
 	fresh, stale, err := x.compare(all)
 	if err == nil && len(fresh)+len(stale) > 0 {
 		err = x.replace(ctx, fresh, stale)
+	}
+	// One segment answers twice as fast as the dozens that a bulk leaves.
+	if err == nil && len(fresh) > len(all)/4 {
+		_, err = x.db.ExecContext(ctx, `INSERT INTO terms (terms) VALUES ('optimize')`)
+		err = cmp.Or(ctx.Err(), err)
+	}
+	if err == nil && len(fresh)+len(stale) > 0 {
+		_, err = x.db.Exec(`PRAGMA incremental_vacuum`)
 	}
 	if err != nil {
 		return 0, err
@@ -163,9 +172,6 @@ func (x *Index) write(stale map[string]string, ready <-chan prepared) (more bool
 	}
 	if err == nil {
 		err = tx.Commit()
-	}
-	if err == nil && !more {
-		_, err = x.db.Exec(`PRAGMA incremental_vacuum`)
 	}
 	return more, err
 }
