@@ -139,6 +139,13 @@ func (d *Daemon) Status() []channel.Status {
 	return all
 }
 
+// Turns counts the agents' turns that are under way.
+func (d *Daemon) Turns() int { return d.agents.dispatcher.Turns() }
+
+// Drain comes before [Daemon.Close]. It lets no more turns begin, and waits for those
+// under way or for ctx. Links and tools stay up meanwhile.
+func (d *Daemon) Drain(ctx context.Context) { d.agents.dispatcher.Drain(ctx) }
+
 // Stopping is closed once the daemon's owner has asked it to stop.
 func (d *Daemon) Stopping() <-chan struct{} { return d.listener.Stopping() }
 

@@ -8,7 +8,7 @@ missing=
 for need in ip:iproute2 ss:iproute2 nft:nftables conntrack:conntrack nginx:nginx \
 	tinyproxy:tinyproxy-bin dnsmasq:dnsmasq-base \
 	chromium:chromium \
-	ssh:openssh-client sshd:openssh-server; do
+	ssh:openssh-client sshd:openssh-server systemd-analyze:systemd; do
 	command -v "${need%:*}" >/dev/null || missing="$missing ${need#*:}"
 done
 # Debian keeps this one off the PATH.

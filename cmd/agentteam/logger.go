@@ -18,17 +18,32 @@ func newLogger() (*slog.Logger, error) { return newLoggerFrom(slog.LevelInfo) }
 
 // newLoggerFrom is newLogger with the level that holds unless AGENTTEAM_LOG gives one.
 func newLoggerFrom(level slog.Level) (*slog.Logger, error) {
+	level, err := logLevel(level)
+	if err != nil {
+		return nil, err
+	}
+	return takeOverLog(stderrHandler(level)), nil
+}
+
+func logLevel(level slog.Level) (slog.Level, error) {
 	if name := strings.TrimSpace(os.Getenv("AGENTTEAM_LOG")); name != "" && level.UnmarshalText([]byte(name)) != nil {
-		return nil, fmt.Errorf("AGENTTEAM_LOG is %q; use debug, info, warn or error", name)
+		return level, fmt.Errorf("AGENTTEAM_LOG is %q; use debug, info, warn or error", name)
 	}
-	var handler slog.Handler = slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level})
+	return level, nil
+}
+
+func stderrHandler(level slog.Level) slog.Handler {
 	if isTerminal(os.Stderr) {
-		handler = tint.NewTextHandler(os.Stderr, &tint.Options{Level: level, TimeFormat: time.TimeOnly, NoColor: os.Getenv("NO_COLOR") != ""})
+		return tint.NewTextHandler(os.Stderr, &tint.Options{Level: level, TimeFormat: time.TimeOnly, NoColor: os.Getenv("NO_COLOR") != ""})
 	}
+	return slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level})
+}
+
+func takeOverLog(handler slog.Handler) *slog.Logger {
 	logger := slog.New(handler)
 	log.SetFlags(0)
 	log.SetOutput(libraryLog{logger})
-	return logger, nil
+	return logger
 }
 
 type libraryLog struct{ logger *slog.Logger }

@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/agentteam/agentteam/daemon/control"
 )
 
 // version is set by the linker.
@@ -19,6 +21,8 @@ var version = "dev"
 const (
 	// exitStopped is for a turn that a person ended, which a script may want to tell from one that failed.
 	exitStopped = 2
+	// exitRunning is for a daemon that finds another, which a host then attaches to.
+	exitRunning = 3
 	// exitInterrupted is what a shell reports for a command that Ctrl-C ended.
 	exitInterrupted = 130
 )
@@ -43,6 +47,9 @@ func main() {
 		fmt.Fprintln(os.Stderr, "agentteam:", printableLines(err.Error()))
 		if _, stopped := errors.AsType[turnStopped](err); stopped {
 			os.Exit(exitStopped)
+		}
+		if errors.Is(err, control.ErrRunning) {
+			os.Exit(exitRunning)
 		}
 		os.Exit(1)
 	}

@@ -35,15 +35,22 @@ func statusCommand() *cobra.Command {
 				cmd.PrintErrln(`"agentteam up" is running, with a daemon of its own that is not shown here.`)
 			}
 			if !status.Running {
-				if damaged != nil {
-					return damaged
-				}
 				status.Servers = []channel.Status{}
+			}
+			if !status.Running && damaged == nil {
 				for _, server := range saved.Servers {
 					status.Servers = append(status.Servers, channel.Describe(server))
 				}
 			}
-			// A running daemon's account stands even if its file has been spoilt since.
+			// The account stands even if the file is spoilt. The daemon may not have seen that yet.
+			if damaged != nil {
+				status.ProfileProblem = damaged.Error()
+			} else if status.ProfileProblem != "" {
+				damaged = errors.New(status.ProfileProblem)
+			}
+			if damaged != nil && status.Running {
+				damaged = fmt.Errorf("the daemon keeps the last good profile: %w", damaged)
+			}
 			if asJSON {
 				return errors.Join(printJSON(cmd.OutOrStdout(), status), damaged)
 			}
@@ -57,11 +64,11 @@ func statusCommand() *cobra.Command {
 func printStatus(out io.Writer, status control.Status) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	if status.Running {
-		fmt.Fprintf(w, "The daemon is running: process %d, version %s.\n", status.Process.PID, status.Version)
+		fmt.Fprintf(w, "The daemon is running: process %d, version %s, %s.\n", status.Process.PID, status.Version, describeOwner(status))
 	} else {
-		fmt.Fprintln(w, `No daemon is running. Start one with "agentteam daemon".`)
+		fmt.Fprintln(w, noDaemon)
 	}
-	if len(status.Servers) == 0 {
+	if len(status.Servers) == 0 && status.ProfileProblem == "" {
 		fmt.Fprintln(w, `This machine has joined no server. "agentteam join --help" says how.`)
 	}
 	for _, server := range status.Servers {
@@ -83,9 +90,21 @@ func printStatus(out io.Writer, status control.Status) error {
 	return w.Flush()
 }
 
+func describeOwner(status control.Status) string {
+	switch {
+	case status.Orphaned:
+		return "left running by the desktop application"
+	case status.Owner.Kind == control.OwnerElectron:
+		return "started by the desktop application"
+	}
+	return either(status.Owner.Kind == control.OwnerService, "as a service", "started from a command line")
+}
+
 func printLinks(w io.Writer, server channel.Status) {
 	age := func(since time.Time) time.Duration { return time.Since(since).Round(time.Second) }
 	switch {
+	case server.Quarantined:
+		fmt.Fprintf(w, "  quarantined\t%s\n", printable(server.Problem))
 	case server.Connected:
 		fmt.Fprintf(w, "  connected\tfor %s, round trip %.1f ms\n", age(server.Since), server.RoundTrip)
 		fmt.Fprintf(w, "  carrier\t%s: %s\n", server.Carrier, printable(server.Why))

@@ -48,7 +48,7 @@ func runUp(cmd *cobra.Command, folder profile.Folder, localListen string) error 
 	if err != nil {
 		return err
 	}
-	// The runtimes and providers are those that this computer's daemon would have.
+	// All but the servers is as this computer's daemon would have it.
 	own, err := profile.Load(home)
 	if err != nil {
 		return err
@@ -94,11 +94,12 @@ func runUp(cmd *cobra.Command, folder profile.Folder, localListen string) error 
 		if linkErr != nil {
 			return linkErr
 		}
+		own.Servers = []profile.Server{{
+			Name: upMachine, URL: srv.URL(), Pin: data.Pin(), Key: key, Machine: upMachine, Agents: true, Folders: []profile.Folder{folder},
+		}}
 		desktop, err := daemon.Start(ctx, daemon.Config{
 			Home: dir.path("daemon"), Version: version, Logger: logger, Tracer: traces.tracer, Hide: []string{home},
-			Profile: &profile.Profile{Settings: own.Settings, Servers: []profile.Server{{
-				Name: upMachine, URL: srv.URL(), Pin: data.Pin(), Key: key, Machine: upMachine, Agents: true, Folders: []profile.Folder{folder},
-			}}},
+			Profile: own,
 		})
 		if err != nil {
 			return err

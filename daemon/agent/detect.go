@@ -109,12 +109,13 @@ func noProvider(model string) string {
 // find returns as much as it found, also with an error.
 func (r *Runtimes) find(ctx context.Context, info Info, own RuntimeSettings) (Program, error) {
 	program, name := Program{Env: r.config.Env, forest: r.forest}, info.Program
-	if program.Env == nil {
+	shell := r.config.Settings().ShellEnv
+	if program.Env == nil && shell.Skip {
+		program.Env = Env(os.Environ()).Without(ownerVariables...)
+	} else if program.Env == nil {
 		program.Env = r.shell.get(r.forest, r.config.Log)
 	}
-	for key, value := range own.Env {
-		program.Env = program.Env.With(string(key) + "=" + value)
-	}
+	program.Env = program.Env.Without(shell.Omit...).withAll(shell.Set).withAll(own.Env)
 	advice := info.Install
 	if len(own.Command) > 0 {
 		name, program.Args, advice = own.Command[0], own.Command[1:], "correct its command in the profile"

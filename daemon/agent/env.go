@@ -40,6 +40,13 @@ func (e Env) Home() string {
 // With sets variables, each given as NAME=value. Of two with one name, the later counts.
 func (e Env) With(entries ...string) Env { return append(append(Env{}, e...), entries...) }
 
+func (e Env) withAll(values map[Variable]string) Env {
+	for name, value := range values {
+		e = e.With(string(name) + "=" + value)
+	}
+	return e
+}
+
 // Without removes variables, in whatever letter case they are spelled.
 func (e Env) Without(names ...string) Env {
 	return slices.DeleteFunc(e.With(), func(entry string) bool {
@@ -68,6 +75,9 @@ func (e Env) lookPath(name string) string {
 	return ""
 }
 
+// ownerVariables would let an agent act as its owner on the server.
+var ownerVariables = []string{"AGENTTEAM_TOKEN", "AGENTTEAM_URL"}
+
 // shellEnv is the environment of the owner's terminal, which a daemon that was started
 // by launchd, systemd or a desktop lacks.
 type shellEnv struct {
@@ -84,8 +94,7 @@ func (s *shellEnv) get(forest *forest, log *slog.Logger) Env {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.env == nil || time.Since(s.read) > shellEnvAge {
-		// These two would let an agent act as its owner on the server.
-		s.env, s.read = loginEnv(os.Environ(), forest, log).Without("AGENTTEAM_TOKEN", "AGENTTEAM_URL"), time.Now()
+		s.env, s.read = loginEnv(os.Environ(), forest, log).Without(ownerVariables...), time.Now()
 	}
 	return s.env
 }

@@ -35,8 +35,7 @@ type RuntimeSettings struct {
 	Model string `yaml:"model,omitempty"`
 }
 
-// Variable is a name in an environment. As a plain string, the profile's encoder would
-// lose its indentation.
+// Variable is a name in an environment.
 type Variable string
 
 // The APIs that a [Provider] may speak.

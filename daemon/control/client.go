@@ -2,12 +2,14 @@ package control
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/agentteam/agentteam/api"
@@ -45,6 +47,10 @@ func Attach(ctx context.Context, home string) (*Client, error) {
 	c := &Client{r.Identity, r.URL, r.Capability}
 	var claimed Identity
 	if err := c.call(ctx, http.MethodGet, identityRoute, request{}, &claimed); err != nil || claimed != r.Identity {
+		// An adoption or a stop may have come between the reading and the asking.
+		if now, _ := readReceipt(home); now != r && ctx.Err() == nil {
+			return Attach(ctx, home)
+		}
 		return nil, unhealthy(home)
 	}
 	return c, nil
@@ -110,4 +116,47 @@ func Ready(ctx context.Context, home string) error {
 		return lock.Release()
 	}
 	return err
+}
+
+// Repair is [profile.Manager.Repair] in a home's daemon.
+func Repair(ctx context.Context, home, server string) (repaired string, err error) {
+	c, err := Attach(ctx, home)
+	if err == nil {
+		err = c.call(ctx, http.MethodPost, repairRoute, request{Server: server}, &repaired)
+	}
+	return repaired, err
+}
+
+// Stop asks a home's daemon to stop in the name of an owner of that kind, and waits for
+// its process to end. It never kills.
+func Stop(ctx context.Context, home string, as Kind) error {
+	c, err := Attach(ctx, home)
+	if err != nil {
+		return err
+	}
+	if err := c.call(ctx, http.MethodPost, shutdownRoute, request{Caller: Caller{as, os.Getpid()}}, new(struct{})); err != nil {
+		return err
+	}
+	if !poll(ctx, time.Minute, func() bool { return !c.Process.alive() }) {
+		return cmp.Or(ctx.Err(), fmt.Errorf("the daemon was asked to stop, but process %d is still running", c.Process.PID))
+	}
+	return nil
+}
+
+// Await is [Attach] for a daemon that is about to start.
+func Await(ctx context.Context, home string) (c *Client, err error) {
+	poll(ctx, 20*time.Second, func() bool {
+		c, err = Attach(ctx, home)
+		return err == nil
+	})
+	return c, err
+}
+
+func poll(ctx context.Context, limit time.Duration, done func() bool) bool {
+	for end := time.Now().Add(limit); !done(); time.Sleep(retry) {
+		if ctx.Err() != nil || time.Now().After(end) {
+			return false
+		}
+	}
+	return true
 }

@@ -29,6 +29,7 @@ type countingDaemon struct{ changes atomic.Int32 }
 
 func (*countingDaemon) Status() []channel.Status { return []channel.Status{{Name: "work"}} }
 
+func (*countingDaemon) Turns() int                         { return 0 }
 func (*countingDaemon) Current() *profile.Profile          { return new(profile.Profile) }
 func (*countingDaemon) Problem() error                     { return nil }
 func (*countingDaemon) Repair(name string) (string, error) { return name, nil }

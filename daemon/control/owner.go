@@ -18,6 +18,9 @@ const (
 	OwnerElectron Kind = "electron"
 )
 
+// Valid reports whether k is one of those.
+func (k Kind) Valid() bool { return howToStop[k] != "" }
+
 // Owner is who started a daemon and may stop it.
 type Owner struct {
 	Kind    Kind    `json:"kind"`
@@ -62,6 +65,14 @@ var howToStop = map[Kind]string{
 	OwnerElectron: "this daemon belongs to the desktop application: quit that, which ends it unless it is set to keep running",
 }
 
+// HowToStop tells a person how to end a daemon of this owner.
+func (o Owner) HowToStop() string {
+	if o.Orphaned() {
+		return `the desktop application left this daemon running: "agentteam stop" ends it`
+	}
+	return howToStop[o.Kind]
+}
+
 // shutDown needs mu. A command may also stop an orphan, which has nobody else to.
 func (l *Listener) shutDown(caller Caller) error {
 	owner := l.receipt.Owner
@@ -72,7 +83,7 @@ func (l *Listener) shutDown(caller Caller) error {
 		allowed = allowed && caller.PID == owner.Process.PID
 	}
 	if !allowed {
-		return problem(http.StatusForbidden, codeNotOwner, howToStop[owner.Kind])
+		return problem(http.StatusForbidden, codeNotOwner, owner.HowToStop())
 	}
 	if !l.isStopping() {
 		close(l.stopping)

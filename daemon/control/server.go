@@ -27,6 +27,8 @@ const closeLimit = time.Second
 // Daemon is what the listener controls.
 type Daemon interface {
 	Status() []channel.Status
+	// Turns counts the agents' turns that are under way.
+	Turns() int
 }
 
 // Profile is a running daemon's, as [profile.Manager] keeps it.

@@ -26,7 +26,7 @@ func (l *Listener) status(config Config) Status {
 	identity := l.Identity()
 	status := Status{
 		Running: true, Identity: &identity, URL: l.url, Orphaned: identity.Owner.Orphaned(),
-		KeepRunning: config.Profile.Current().Desktop.KeepRunning, Servers: config.Daemon.Status(),
+		KeepRunning: config.Profile.Current().Desktop.KeepRunning, Turns: config.Daemon.Turns(), Servers: config.Daemon.Status(),
 	}
 	if err := config.Profile.Problem(); err != nil {
 		status.ProfileProblem = err.Error()

@@ -31,6 +31,9 @@ func (t *turn) begin() error {
 	if err := t.admit(); err != nil {
 		return err
 	}
+	if t.counted = t.team.machine.running.enter(); !t.counted {
+		return t.await(nil) // The daemon is stopping.
+	}
 	// Those waits have no bound, and the agent's mode may have changed meanwhile.
 	f, launch, err := t.plan()
 	if err != nil {

@@ -88,6 +88,7 @@ type Dispatcher struct {
 	config    Config
 	journal   *journal.Journal
 	admission *admission
+	running   running
 	dirs      workdir.Root
 	// maxOverlap is less than a model takes to come up with a tool call.
 	maxOverlap time.Duration
@@ -119,7 +120,7 @@ func (d *Dispatcher) Book(server string) *journal.Book { return d.journal.Of(ser
 func (d *Dispatcher) Close() error { return d.journal.Close() }
 
 var (
-	errDisabled    = remote.Errorf(endpoint.CodeAgentsDisabled, `The machine does not let this server run agents. To allow it, set "agents: true" for the server in the machine's profile, and restart its daemon.`)
+	errDisabled    = remote.Errorf(endpoint.CodeAgentsDisabled, `The machine does not let this server run agents. To allow it, set "agents: true" for the server in the machine's profile.`)
 	errNoAgent     = remote.Errorf(endpoint.CodeNotFound, "The agent has been removed from its machine. If it is still listed, remove it there too, and create it again.")
 	errMoved       = remote.Errorf(endpoint.CodeNotFound, "The agent's folder is now another directory, so its turn in the old one was ended. Send the message again to have it work in the new one.")
 	errInterrupted = errors.New("a person interrupted the turn")

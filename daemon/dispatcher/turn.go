@@ -27,6 +27,8 @@ type turn struct {
 	answers chan command.Answer
 	// acting is set, under the team's mu, while the runtime has the message.
 	acting bool
+	// counted is set once a daemon that drains would wait for the turn.
+	counted bool
 
 	// folder is set while the turn occupies it, until leave.
 	folder *folder.Folder
@@ -64,7 +66,9 @@ func (t *turn) run() {
 		t.act(false)
 		t.countCrash(err)
 	}
-	t.finish(err)
+	if t.finish(err); t.counted {
+		t.team.machine.running.leave()
+	}
 }
 
 // obey does what an instruction asks. The turns ahead of it have ended.

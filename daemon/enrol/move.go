@@ -43,7 +43,7 @@ func Move(ctx context.Context, home, name string, to Destination) (control.Appli
 	if err := verify(ctx, server, to.TrustCertificate); err != nil {
 		return control.Applied{}, fmt.Errorf("the address was not changed: %w", err)
 	}
-	return control.Apply(ctx, home, profile.Change{Server: server.Name, Move: &profile.Address{URL: server.URL, CAFile: server.CAFile}})
+	return control.Apply(ctx, home, profile.Change{Server: server.Name, Confirm: true, Move: &profile.Address{URL: server.URL, CAFile: server.CAFile}})
 }
 
 var errUnproven = errors.New("an AgentTeam server answers there, but it did not show the pinned key, so it may not be yours. If yours is behind a reverse proxy that passes no UDP, check the URL and add --trust-certificate")

@@ -2,14 +2,19 @@ package profile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/agentteam/agentteam/api/endpoint"
+	"github.com/agentteam/agentteam/daemon/folder"
 )
 
 // Path returns the profile's place in a home.
@@ -36,19 +41,25 @@ type Edit struct {
 	home string
 	// text is the file as it was read, and saved as it was written.
 	text, saved []byte
-	notes       comments
 }
 
 func open(home string) (*Edit, error) {
 	text, err := readText(Path(home))
+	if target, notLink := os.Readlink(Path(home)); notLink == nil && errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s links to %s, which is missing: put that back, or remove the link", Path(home), target)
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("read the profile: %w", err)
 	}
-	p, notes, err := decode(text)
+	p, err := decode(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s, %w", Path(home), err)
 	}
-	return &Edit{Profile: p, home: home, text: text, notes: notes}, nil
+	edit := &Edit{Profile: p, home: home, text: text}
+	if fault := edit.exposure(); fault != nil {
+		return nil, edit.faultAt(fault.at, fault.error)
+	}
+	return edit, nil
 }
 
 // Prepare applies a change to what is in the file now, edits by hand included.
@@ -62,16 +73,38 @@ func Prepare(home string, change Change) (*Edit, error) {
 
 // Save writes the edit, and keeps the file's comments.
 func (e *Edit) Save() (err error) {
-	if fault := e.check(); fault != nil {
+	if fault := cmp.Or(e.check(), e.exposure()); fault != nil {
 		return fault.error
 	}
-	if e.saved, err = encode(e.Profile, e.notes); err == nil {
+	if e.saved, err = encode(e.Profile, e.text); err == nil {
 		err = WriteFile(Path(e.home), e.saved)
 	}
 	if err != nil {
 		return fmt.Errorf("save the profile: %w", err)
 	}
 	return nil
+}
+
+// exposure finds a folder that would serve the file which the profile links to. That
+// would give away every key, and with write access the commands that the daemon runs.
+func (e *Edit) exposure() *fault {
+	target := resolved(Path(e.home))
+	if filepath.Dir(target) == resolved(e.home) || folder.IsPrivate(filepath.Dir(target)) {
+		return nil
+	}
+	for i, s := range e.Servers {
+		for j, f := range s.Folders {
+			if within, err := filepath.Rel(resolved(expand(f.Path)), target); err == nil && filepath.IsLocal(within) {
+				return &fault{folderPath(i, j), fmt.Errorf("the folder %s holds %s, the profile with its keys: put an empty file named %s beside that to hide its directory", f.Name, target, endpoint.PrivateMarker)}
+			}
+		}
+	}
+	return nil
+}
+
+func resolved(path string) string {
+	target, _ := filepath.EvalSymlinks(path)
+	return cmp.Or(target, path)
 }
 
 // undo puts back what Save replaced, unless that would lose what someone wrote since.
@@ -100,9 +133,11 @@ func readText(path string) ([]byte, error) {
 }
 
 // WriteFile replaces a file of the home with one that only its owner can read.
-// After a crash at any point, the file is the old one or the new one.
+// After a crash at any point, the file is the old one or the new one. A symbolic link
+// stays, and what it leads to is replaced.
 func WriteFile(path string, data []byte) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-*")
+	path = resolved(path)
+	draft, err := os.CreateTemp(filepath.Dir(path), draftPrefix(path))
 	if err != nil {
 		return err
 	}
@@ -113,6 +148,19 @@ func WriteFile(path string, data []byte) error {
 	}
 	defer FlushDir(filepath.Dir(path))
 	return os.Rename(draft.Name(), path)
+}
+
+func draftPrefix(path string) string { return "." + filepath.Base(path) + ".draft-" }
+
+// sweepDrafts removes what a crash in [WriteFile] left, since that holds keys too.
+func sweepDrafts(path string) {
+	path = resolved(path)
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), draftPrefix(path)) {
+			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
+		}
+	}
 }
 
 // FlushDir makes the renames in a directory outlast a power cut. It reports nothing,

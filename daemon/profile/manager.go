@@ -32,6 +32,8 @@ type Manager struct {
 	life     context.Context
 	end      context.CancelFunc
 	watching sync.WaitGroup
+	// seen belongs to watch.
+	seen sighting
 
 	// changing is held for the whole of a change or a reload.
 	changing    sync.Mutex
@@ -52,11 +54,13 @@ var errStopping = errors.New("the daemon is stopping: try again")
 
 // Open reads the profile of a home whose lock the caller holds. It starts nothing.
 func Open(home string, logger *slog.Logger) (*Manager, error) {
+	sweepDrafts(Path(home))
+	seen := look(home)
 	p, err := Load(home)
 	if err != nil {
 		return nil, err
 	}
-	m := &Manager{home: home, logger: logger}
+	m := &Manager{home: home, logger: logger, seen: seen}
 	m.life, m.end = context.WithCancel(context.Background())
 	m.state.Store(&state{profile: p, quarantined: map[string]error{}})
 	return m, nil
@@ -67,6 +71,7 @@ func (m *Manager) Start(links Links) error {
 	m.changing.Lock()
 	defer m.changing.Unlock()
 	m.links = links
+	m.watching.Go(m.watch)
 	return m.serve(m.Current(), nothing)
 }
 

@@ -3,7 +3,6 @@
 package profile
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -146,7 +145,7 @@ func TestAnyPathAndNameSurviveSaving(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if back, _, err := decode(text); err != nil || !reflect.DeepEqual(back, p) {
+		if back, err := decode(text); err != nil || !reflect.DeepEqual(back, p) {
 			t.Fatalf("%s\ncame back as %+v, %v", text, back, err)
 		}
 	})
@@ -191,16 +190,16 @@ func FuzzDecodeGivesALineOrAProfileThatSurvivesSaving(f *testing.F) {
 	f.Add(sample)
 	f.Add("servers: [{name: a, url: 'https://a', pin: 1, key: k}] # flow")
 	f.Fuzz(func(t *testing.T, text string) {
-		p, notes, err := decode([]byte(text))
+		p, err := decode([]byte(text))
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), "line ") {
 				t.Errorf("no line in %v", err)
 			}
 			return
 		}
-		saved, err := encode(p, notes)
+		saved, err := encode(p, []byte(text))
 		must(t, err)
-		if back, _, err := decode(saved); err != nil || fmt.Sprint(back) != fmt.Sprint(p) {
+		if back, err := decode(saved); err != nil || !sameProfile(back, p) {
 			t.Errorf("%s\ncame back as %+v, %v", saved, back, err)
 		}
 	})

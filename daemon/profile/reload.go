@@ -1,9 +1,58 @@
 package profile
 
 import (
-	"fmt"
+	"io/fs"
+	"os"
 	"reflect"
+	"time"
 )
+
+// The file is looked at, since no system reports every way in which it can change: a
+// link along its path that is swapped, a network disk, a limit on watches. One stat a
+// second sees them all.
+const (
+	lookEvery = time.Second
+	// settle is how long the file must stay as it is, so that half a save is not read.
+	settle = 100 * time.Millisecond
+)
+
+// sighting is empty for a file that is not there.
+type sighting struct{ fs.FileInfo }
+
+func look(home string) sighting {
+	info, _ := os.Stat(Path(home))
+	os.SameFile(info, info) // Windows reads a file's identity only when first asked.
+	return sighting{info}
+}
+
+func (s sighting) same(other sighting) bool {
+	if s.FileInfo == nil || other.FileInfo == nil {
+		return s == other
+	}
+	return os.SameFile(s.FileInfo, other.FileInfo) && s.ModTime().Equal(other.ModTime()) && s.Size() == other.Size() && s.Mode() == other.Mode()
+}
+
+func (m *Manager) watch() {
+	for timer, changed := time.NewTimer(lookEvery), false; ; {
+		select {
+		case <-m.life.Done():
+			return
+		case <-timer.C:
+		}
+		if now := look(m.home); !now.same(m.seen) {
+			m.seen, changed = now, true
+			timer.Reset(settle)
+			continue
+		}
+		if changed {
+			m.changing.Lock()
+			m.reload()
+			m.changing.Unlock()
+		}
+		changed = false
+		timer.Reset(lookEvery)
+	}
+}
 
 // reload needs changing. It puts the file into effect, or says why not.
 func (m *Manager) reload() {
@@ -11,12 +60,9 @@ func (m *Manager) reload() {
 	edit, err := m.read()
 	switch {
 	case err != nil:
-	case reflect.DeepEqual(edit.Profile, before.profile):
+	case sameProfile(edit.Profile, before.profile):
 		m.update(func(s *state) { s.problem = nil })
 		return
-	case len(edit.text) == 0 && len(before.profile.Servers) > 0:
-		// An editor leaves it so in the middle of a save, and it held the only copy of the keys.
-		err = fmt.Errorf(`%s is missing or empty: put it back, or write "servers: []" in it to leave every server`, Path(m.home))
 	default:
 		err = m.serve(edit.Profile, nothing)
 	}
@@ -29,4 +75,10 @@ func (m *Manager) reload() {
 	if before.problem == nil || before.problem.Error() != err.Error() {
 		m.logger.Error("keeping the last good profile", "error", err)
 	}
+}
+
+func sameProfile(a, b *Profile) bool {
+	one, _ := treeOf(a)
+	other, err := treeOf(b)
+	return err == nil && reflect.DeepEqual(one, other)
 }

@@ -19,7 +19,7 @@ type MCPServer struct {
 	URL     string            `yaml:"url,omitempty"`
 	Headers map[string]string `yaml:"headers,omitempty"`
 	// Command is a program that speaks on standard input and output, and its arguments.
-	Command  []string          `yaml:"command,omitempty,flow"`
+	Command  []string          `yaml:"command,omitempty"`
 	Env      map[string]string `yaml:"env,omitempty"`
 	Disabled bool              `yaml:"disabled,omitempty"`
 }

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -51,6 +52,10 @@ func (m *Manager) read() (*Edit, error) {
 	edit, err := open(m.home)
 	if err != nil {
 		return nil, err
+	}
+	if len(bytes.TrimSpace(edit.text)) == 0 && len(m.Current().Servers) > 0 {
+		// An editor leaves it so in the middle of a save, and it held the only copy of the keys.
+		return nil, fmt.Errorf(`%s is missing or empty: put it back, or write "servers: []" in it to leave every server`, Path(m.home))
 	}
 	for i, written := range edit.Servers {
 		for _, running := range m.Current().Servers {
