@@ -187,3 +187,34 @@ func TestHomeHasOneDaemonAndIsFreeAfterAFailedStart(t *testing.T) {
 		t.Errorf("after closing, asking gives %v", err)
 	}
 }
+
+func TestEditsByHandAndRepairReachTheLinks(t *testing.T) {
+	server := testserver.New(t)
+	d := newDesk(t, quictransport.Auto)
+	d.join(server)
+	d.share("")
+	edit := func(change func(*profile.Server), taken func() bool) {
+		saved, err := profile.Load(d.home)
+		must(t, err)
+		change(&saved.Servers[0])
+		must(t, profile.Save(d.home, saved))
+		for end := time.Now().Add(time.Minute); !taken(); time.Sleep(20 * time.Millisecond) {
+			if time.Now().After(end) {
+				t.Fatal("the edit was not noticed")
+			}
+		}
+	}
+	link := server.Sessions.Link(testserver.Machine)
+	edit(func(s *profile.Server) { s.Folders = nil }, func() bool { return len(d.Status()[0].Folders) == 0 })
+	d.wantRead(server, "hello\n", "", endpoint.CodeNotFound)
+	url := server.Listen(false)
+	edit(func(s *profile.Server) { s.URL = url }, func() bool { return d.profile.Problem() != nil })
+	if status, err := control.Ask(t.Context(), d.home); err != nil || !strings.Contains(status.ProfileProblem, "line 3") || server.Sessions.Link(testserver.Machine) != link {
+		t.Errorf("the link was replaced, or the status is %+v, %v", status, err)
+	}
+	_, err := control.Repair(t.Context(), d.home, "")
+	must(t, err)
+	if d.await(); d.Status()[0].URL != url || d.profile.Problem() != nil {
+		t.Errorf("after the repair, the status is %+v", d.Status())
+	}
+}

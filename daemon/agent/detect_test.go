@@ -34,6 +34,16 @@ func TestBarePATHFindsRuntimeAndLoginAsInUsersShell(t *testing.T) {
 	if env := runtimes.shell.env; env.Get("FAKE_KEY") != "two\nlines" || env.Get("AGENTTEAM_TOKEN") != "" {
 		t.Errorf("the key is %q and the owner's token %q", env.Get("FAKE_KEY"), env.Get("AGENTTEAM_TOKEN"))
 	}
+
+	shell := ShellEnv{Omit: []string{"FAKE_KEY"}, Set: map[string]string{"CI": "1"}}
+	runtimes.config.Settings = func() Settings { return Settings{ShellEnv: shell} }
+	if program, err := runtimes.find(t.Context(), Info{Program: "fake"}, RuntimeSettings{}); err != nil || program.Env.Get("FAKE_KEY") != "" || program.Env.Get("CI") != "1" {
+		t.Errorf("shell_env was not followed: %v", err)
+	}
+	shell.Skip = true
+	if _, err := runtimes.find(t.Context(), Info{Program: "fake"}, RuntimeSettings{}); err == nil {
+		t.Error("the shell's PATH counts although it is skipped")
+	}
 }
 
 func TestBrokenShellLeavesDaemonsEnvironment(t *testing.T) {
@@ -98,7 +108,7 @@ func TestProviderThatTheProfileLacksIsNamedBeforeTheLogin(t *testing.T) {
 func TestProfileAddsAgentAndProvider(t *testing.T) {
 	m := newMachine(t, `echo {}; read prompt; echo "{\"text\":\"$1 $COLOUR\"}"; echo {}; read prompt`)
 	settings := Settings{
-		Runtimes:  []RuntimeSettings{{Name: "fake", Command: []string{filepath.Join(m.bin, "fake"), "--acp"}, Env: map[Variable]string{"COLOUR": "green"}, Model: "Local/org/big"}},
+		Runtimes:  []RuntimeSettings{{Name: "fake", Command: []string{filepath.Join(m.bin, "fake"), "--acp"}, Env: map[string]string{"COLOUR": "green"}, Model: "Local/org/big"}},
 		Providers: []Provider{{Name: "local", KeyEnv: "LOCAL_KEY"}},
 	}
 	m.config.Drivers, m.config.ACP = nil, func(string) Driver { return shellDriver{} }

@@ -40,9 +40,9 @@ func (e Env) Home() string {
 // With sets variables, each given as NAME=value. Of two with one name, the later counts.
 func (e Env) With(entries ...string) Env { return append(append(Env{}, e...), entries...) }
 
-func (e Env) withAll(values map[Variable]string) Env {
+func (e Env) withAll(values map[string]string) Env {
 	for name, value := range values {
-		e = e.With(string(name) + "=" + value)
+		e = e.With(name + "=" + value)
 	}
 	return e
 }

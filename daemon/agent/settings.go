@@ -21,22 +21,19 @@ type ShellEnv struct {
 	// Skip leaves the shell alone, so that runtimes start from the daemon's environment.
 	Skip bool `yaml:"skip,omitempty"`
 	// Omit names variables to take out, and Set gives others.
-	Omit []string            `yaml:"omit,omitempty"`
-	Set  map[Variable]string `yaml:"set,omitempty"`
+	Omit []string          `yaml:"omit,omitempty"`
+	Set  map[string]string `yaml:"set,omitempty"`
 }
 
 // RuntimeSettings adjusts the driver of that name, or else adds an ACP agent.
 type RuntimeSettings struct {
 	Name string `yaml:"name"`
 	// Command is the program and its first arguments.
-	Command []string            `yaml:"command,omitempty"`
-	Env     map[Variable]string `yaml:"env,omitempty"`
+	Command []string          `yaml:"command,omitempty"`
+	Env     map[string]string `yaml:"env,omitempty"`
 	// Model is for agents that name none.
 	Model string `yaml:"model,omitempty"`
 }
-
-// Variable is a name in an environment.
-type Variable string
 
 // The APIs that a [Provider] may speak.
 const (

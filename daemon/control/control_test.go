@@ -2,8 +2,11 @@ package control
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"runtime"
@@ -15,6 +18,7 @@ import (
 
 	"github.com/agentteam/agentteam/daemon/channel"
 	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/daemon/uisession"
 	"github.com/agentteam/agentteam/quictransport"
 )
 
@@ -25,7 +29,10 @@ func must(t *testing.T, err error) {
 	}
 }
 
-type countingDaemon struct{ changes atomic.Int32 }
+type countingDaemon struct {
+	changes  atomic.Int32
+	sessions uisession.Store
+}
 
 func (*countingDaemon) Status() []channel.Status { return []channel.Status{{Name: "work"}} }
 
@@ -39,11 +46,18 @@ func (d *countingDaemon) Apply(profile.Change) (string, error) {
 	return "work", nil
 }
 
-func listen(t *testing.T, lock *Lock) (*Listener, *countingDaemon) {
+// echo says who got a request, and what was left of it.
+func echo(name string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, name, r.URL.Path, r.Header.Get(capabilityHeader))
+	})
+}
+
+func listen(t *testing.T, lock *Lock, owner ...Caller) (*Listener, *countingDaemon) {
 	daemon := new(countingDaemon)
-	listener, err := Listen(lock, "1.2.3", Caller{})
+	listener, err := Listen(lock, "1.2.3", cmp.Or(owner...))
 	if err == nil {
-		err = listener.Serve(Config{Daemon: daemon, Profile: daemon})
+		err = listener.Serve(Config{Daemon: daemon, Profile: daemon, Sessions: &daemon.sessions, Tools: echo("tools"), Gateway: echo("gateway")})
 	}
 	if err != nil {
 		t.Error(err)
@@ -53,11 +67,11 @@ func listen(t *testing.T, lock *Lock) (*Listener, *countingDaemon) {
 	return listener, daemon
 }
 
-func running(t *testing.T) (string, *Listener, *countingDaemon) {
+func running(t *testing.T, owner ...Caller) (string, *Listener, *countingDaemon) {
 	home := t.TempDir()
 	lock, err := Acquire(t.Context(), home)
 	must(t, err)
-	listener, daemon := listen(t, lock)
+	listener, daemon := listen(t, lock, owner...)
 	return home, listener, daemon
 }
 
@@ -203,5 +217,33 @@ func TestCommandsAtOnceLoseNoChange(t *testing.T) {
 	must(t, err)
 	if got := saved.Servers[0].Folders; len(got) != 8 {
 		t.Errorf("the profile has %v", got)
+	}
+}
+
+func TestOnePortKeepsItsThreeSurfacesApart(t *testing.T) {
+	_, listener, _ := running(t)
+	get := func(path, host string) string {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, listener.URL()+path, nil)
+		must(t, err)
+		request.Host = host
+		request.Header.Set("Origin", "app://agentteam")
+		request.Header.Set(capabilityHeader, listener.receipt.Capability)
+		request.Header.Set(instanceHeader, listener.receipt.Instance)
+		response, err := loopback.RoundTrip(request)
+		must(t, err)
+		defer response.Body.Close()
+		body, _ := io.ReadAll(response.Body)
+		return response.Header.Get("Access-Control-Allow-Origin") + string(body)
+	}
+	for path, want := range map[string]string{
+		"/api/v1//a/../b": "gateway/api/v1//a/../b", ToolsPrefix + "mcp": "tools" + ToolsPrefix + "mcp",
+		"/api/internal/control/v1/identity": `{"title":"Not Found"`, identityRoute: `{"api_version":2`, statusRoute: `{"running":true`,
+	} {
+		if got := get(path, ""); !strings.HasPrefix(got, want) || strings.Contains(got, listener.receipt.Capability) {
+			t.Errorf("%s gives %s, want %s and no capability", path, got, want)
+		}
+		if got := get(path, "localhost"); !strings.Contains(got, codeForeignHost) {
+			t.Errorf("%s under a host name gives %s", path, got)
+		}
 	}
 }

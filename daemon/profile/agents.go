@@ -42,9 +42,9 @@ func checkRuntime(r agent.RuntimeSettings, earlier []agent.RuntimeSettings) (key
 	return ".command", checkCommand(r.Command)
 }
 
-func checkVariables[Name ~string](env map[Name]string) error {
+func checkVariables(env map[string]string) error {
 	for name := range env {
-		if !variablePattern.MatchString(string(name)) {
+		if !variablePattern.MatchString(name) {
 			return errors.New("write each variable as NAME: value, with only letters, digits and _ in its name")
 		}
 	}

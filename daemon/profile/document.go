@@ -86,7 +86,8 @@ func (d *document) patchMap(node *ast.MappingNode, end int, before, after yaml.M
 		key := starts[i].Value
 		added = slices.DeleteFunc(added, func(item yaml.MapItem) bool { return item.Key == key })
 		was, is := valueOf(before, key), valueOf(after, key)
-		if reflect.DeepEqual(was, is) || d.patch(entry.Value, spans[i].to, was, is) && render("", is) != nil {
+		emptied := entry.Value.Type() == ast.SequenceType && render("", is) == nil
+		if reflect.DeepEqual(was, is) || d.patch(entry.Value, spans[i].to, was, is) && !emptied {
 			continue
 		}
 		d.rewrite(spans[i], indent, key, is)
@@ -172,10 +173,15 @@ func (d *document) replace(s span, indent string, lines []string) {
 	d.lines[s.from].becomes = append(lines, comments...)
 }
 
-// remove takes out an item of a list, with the comment that stands right above it.
+// remove takes out an item of a list, with the comment that stands right above it,
+// unless that is another item which someone has put aside.
 func (d *document) remove(s span, indent string) {
-	for s.from > 0 && strings.HasPrefix(d.lines[s.from-1].text, indent+"#") {
-		s.from--
+	above := s.from
+	for above > 0 && strings.HasPrefix(d.lines[above-1].text, indent+"#") {
+		above--
+	}
+	if !slices.ContainsFunc(d.lines[above:s.from], func(l line) bool { return strings.HasPrefix(strings.TrimLeft(l.comment, "# "), "-") }) {
+		s.from = above
 	}
 	d.clear(s)
 	for i := s.from; i < s.to; i++ {

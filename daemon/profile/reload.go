@@ -44,12 +44,12 @@ func (m *Manager) watch() {
 			timer.Reset(settle)
 			continue
 		}
-		if changed {
-			m.changing.Lock()
+		// A change that is under way may yet be undone, so the file is read at a later look.
+		if changed && m.changing.TryLock() {
 			m.reload()
 			m.changing.Unlock()
+			changed = false
 		}
-		changed = false
 		timer.Reset(lookEvery)
 	}
 }

@@ -25,6 +25,13 @@ func decode(text []byte) (*Profile, error) {
 	if decoder.Decode(new(ast.Node)) == nil {
 		return nil, fmt.Errorf(`line %d: remove the "---" here, since a profile is one document`, 2+bytes.Count(text[:max(0, bytes.LastIndex(text, []byte("\n---")))], []byte("\n")))
 	}
+	// A list whose items are all commented out is null, which must not mean every tool.
+	var keys map[string]any
+	if _ = yaml.Unmarshal(text, &keys); p.ExecTools == nil {
+		if _, written := keys["exec_tools"]; written {
+			p.ExecTools = &[]string{}
+		}
+	}
 	if fault := p.check(); fault != nil {
 		return nil, fmt.Errorf("line %d: %w", lineOf(text, fault.at), fault.error)
 	}

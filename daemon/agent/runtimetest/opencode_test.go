@@ -20,7 +20,7 @@ func TestOnlyBuiltinHasADatabaseOfItsOwn(t *testing.T) {
 		native := filepath.Join(r.env.Home(), "native.db")
 		own := filepath.Join(r.launch.StateDir, "opencode/data/opencode/opencode.db")
 		r.env = r.env.With("OPENCODE_DB=" + native)
-		r.settings.Runtimes = []agent.RuntimeSettings{{Name: r.launch.Runtime, Env: map[agent.Variable]string{"XDG_DATA_HOME": r.TempDir()}}}
+		r.settings.Runtimes = []agent.RuntimeSettings{{Name: r.launch.Runtime, Env: map[string]string{"XDG_DATA_HOME": r.TempDir()}}}
 		r.launch.Env = []string{"OPENCODE_DB=" + native}
 		r.start()
 		_, nativeErr := os.Stat(native)
