@@ -83,6 +83,25 @@ export class World {
     return this.url + (await this.server.prints(/\/signin#[\w.-]+/))[0];
   }
 
+  /** Starts a server that page is signed in to as "owner", and a machine "laptop" that shares "greeter". Returns that folder's path. */
+  async startWithMachine(page, files, ...flags) {
+    await this.startServer(...flags);
+    const post = async (route, data) =>
+      (await page.request.post(`${this.url}/api/v1${route}`, { data, failOnStatusCode: true })).json();
+    await post("/auth/link", {
+      browser: true,
+      name: "owner",
+      password,
+      secret: new URL(await this.setUpLink()).hash.slice(1),
+    });
+    const laptop = this.computer("laptop");
+    const project = laptop.repository("greeter", files);
+    await laptop.cli("join", (await post("/workspaces/default/machine-invites", {})).join, "--name", "laptop");
+    await laptop.cli("share", project, "--write");
+    await laptop.start("daemon").prints(/connected/);
+    return project;
+  }
+
   /** A computer with a home of its own, whose runtimes find no login and reach only the scripted model. */
   computer(name) {
     const home = join(this.directory, name);

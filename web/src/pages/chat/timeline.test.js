@@ -23,6 +23,7 @@ test("pages and events give the same result in whatever order they arrive", () =
     const timeline = new Timeline("c");
     for (const arrive of order) arrive(timeline);
     expect(shown(timeline)).toEqual([["text 1"], [""], ["text 3", "completed"]]);
+    expect(timeline.entries()[0].message.replies).toBe(1);
   });
   fc.assert(property, { seed: 1 });
 });

@@ -80,11 +80,17 @@ export class Timeline {
   entries(): Entry[] {
     if (this.#entries) return this.#entries;
     const shown = (message: Message) => message.thread === this.thread || message.id === this.thread;
-    const entries = this.#messages
-      .all()
+    const all = this.#messages.all();
+    // A reply brings no event for the message that it answers.
+    const threads = Map.groupBy(all, (message) => message.thread);
+    const counted = (message: Message) => ({
+      ...message,
+      replies: Math.max(message.replies ?? 0, threads.get(message.id)?.length ?? 0),
+    });
+    const entries = all
       .filter(shown)
       .sort((a, b) => a.seq - b.seq)
-      .map((message): Entry => ({ message, turns: [] }));
+      .map((message): Entry => ({ message: counted(message), turns: [] }));
     const byId = new Map(entries.map((entry) => [entry.message.id, entry]));
     const lastReply = new Map(entries.map((entry) => [entry.message.turn, entry]));
     for (const turn of this.#turns.all()) (lastReply.get(turn.id) ?? byId.get(turn.message))?.turns.push(turn);
