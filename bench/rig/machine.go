@@ -74,7 +74,7 @@ func (m *Machine) Run(ctx context.Context, args ...string) (string, error) {
 
 // Start starts the daemon, without waiting for it to connect.
 func (m *Machine) Start() error {
-	process, err := m.command(append([]string{"daemon"}, m.Config.Flags...)...).Start(m.Home() + ".log")
+	process, err := m.command(append([]string{"daemon", "--drain=0"}, m.Config.Flags...)...).Start(m.Home() + ".log")
 	if err == nil {
 		m.Process = process
 	}
