@@ -166,20 +166,20 @@ func setText(field, to *string) {
 func sameVariable(a, b string) bool { return a == b }
 
 // unnamed returns a copy of old without what the change names.
-func unnamed[Name ~string](old map[Name]string, change Values, same func(a, b string) bool) map[Name]string {
-	kept := map[Name]string{}
+func unnamed(old map[string]string, change Values, same func(a, b string) bool) map[string]string {
+	kept := map[string]string{}
 	maps.Copy(kept, old)
 	for name := range change {
-		maps.DeleteFunc(kept, func(other Name, _ string) bool { return same(name, string(other)) })
+		maps.DeleteFunc(kept, func(other, _ string) bool { return same(name, other) })
 	}
 	return kept
 }
 
-func merged[Name ~string](old map[Name]string, change Values, same func(a, b string) bool) map[Name]string {
+func merged(old map[string]string, change Values, same func(a, b string) bool) map[string]string {
 	next := unnamed(old, change, same)
 	for name, value := range change {
 		if value != nil {
-			next[Name(name)] = *value
+			next[name] = *value
 		}
 	}
 	if len(next) == 0 {

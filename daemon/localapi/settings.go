@@ -77,7 +77,7 @@ func (m *Machine) settings() Settings {
 	return s
 }
 
-func processOf[Name ~string](command []string, env map[Name]string) Process {
+func processOf(command []string, env map[string]string) Process {
 	p := Process{Env: names(env)}
 	if len(command) > 0 {
 		p.Program, p.Arguments = command[0], len(command)-1
@@ -85,12 +85,8 @@ func processOf[Name ~string](command []string, env map[Name]string) Process {
 	return p
 }
 
-func names[Name ~string](values map[Name]string) []string {
-	all := []string{}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		all = append(all, string(name))
-	}
-	return all
+func names(values map[string]string) []string {
+	return append([]string{}, slices.Sorted(maps.Keys(values))...)
 }
 
 // origin leaves out even the path, where some services put their token.
