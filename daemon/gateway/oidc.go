@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"errors"
 	"net/http"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/client"
 	"github.com/agentteam/agentteam/daemon/userauth"
+	"github.com/agentteam/agentteam/quictransport"
 )
 
 // oidcFlow is a window's sign-in at a provider. The provider's page has the state and
@@ -46,13 +48,14 @@ func (g *Gateway) beginOIDC(ctx context.Context, in *withBody[OIDCSignIn]) (OIDC
 		defer cancel()
 		defer context.AfterFunc(v.window.session.Context(), cancel)()
 		flow.result, flow.err = g.signIn(life, server, func(c *client.Client) (api.SignedIn, error) {
-			return c.SignInByOIDC(life, intent, deviceName(), func(page string) error {
+			login, err := c.SignInByOIDC(life, intent, deviceName(), func(page string) error {
 				defer close(ready)
 				g.mu.Lock()
 				defer g.mu.Unlock()
 				flow.ticket, flow.page = ticket, page
 				return nil
 			})
+			return login, flowProblem(err)
 		})
 		if flow.err != nil && life.Err() != nil {
 			flow.err = errCancelled
@@ -72,6 +75,17 @@ func (g *Gateway) beginOIDC(ctx context.Context, in *withBody[OIDCSignIn]) (OIDC
 		cancel()
 		return OIDCFlow{}, remoteProblem(ctx.Err())
 	}
+}
+
+// flowProblem keeps a failure of the flow itself, such as a browser that never came
+// back, from passing for a server that is down.
+func flowProblem(err error) error {
+	_, refused := errors.AsType[*api.Problem](err)
+	_, unreachable := errors.AsType[*quictransport.DialError](err)
+	if err == nil || refused || unreachable {
+		return err
+	}
+	return api.NewProblem(http.StatusConflict, api.CodeSignInFailed, "The sign-in failed: "+err.Error()+".")
 }
 
 // replaceFlow waits for the old one, whose port the next may need.

@@ -47,6 +47,7 @@ func TestAPinIsConfirmedOnceAndAPasswordIsNeverKept(t *testing.T) {
 		t.Errorf("after a sign-in the probe found %+v", probe)
 	}
 
+	w.post(onboardingRoute+"oidc", gateway.OIDCSignIn{URL: found.URL, Pin: found.Pin}).refused(http.StatusConflict, api.CodeSignInFailed)
 	otherPin := quictransport.Pin{7}.String()
 	signIn := gateway.PasswordSignIn{URL: found.URL, Pin: otherPin, Name: "ada", Password: password}
 	if problem := w.post(onboardingRoute+"password", signIn).refused(http.StatusBadGateway, gateway.CodeRemoteUnreachable); !strings.Contains(problem.Detail, "pin") {
