@@ -35,8 +35,9 @@ type process struct {
 	// mcp and exec are its credentials, both in the form that Dial takes.
 	mcp, exec string
 
-	mu    sync.Mutex
-	tools []Tool
+	mu     sync.Mutex
+	tools  []Tool
+	person string
 }
 
 func (p *process) Tools() []Tool {
@@ -49,7 +50,9 @@ func (p *process) Current() (*Call, context.Context, error) {
 	if p.turn.Err() != nil {
 		return nil, nil, ErrNoTurn
 	}
-	return &Call{Agent: command.Agent{Name: p.name}}, p.turn, nil
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return &Call{Agent: command.Agent{Name: p.name}, Delivery: command.Delivery{Person: p.person}}, p.turn, nil
 }
 
 // serve exposes every tool but those whose names begin with "inner".
@@ -204,6 +207,12 @@ func TestGoingOnRepeatsNoChange(t *testing.T) {
 	if whole == "" || whole+part != long || runs.Load() != 1 {
 		t.Errorf("%d runs gave %d of %d bytes", runs.Load(), len(whole+part), len(long))
 	}
+
+	part, _ = call(t, ada.mcp, "change", nil)
+	ada.mu.Lock()
+	ada.person = "a guest"
+	ada.mu.Unlock()
+	refused(t, ada.mcp, "more", object{"cursor": footer.FindStringSubmatch(part)[1]}, "wrong or too old")
 }
 
 func TestPartsFitTheBudgetAndAddUp(t *testing.T) {

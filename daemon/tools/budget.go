@@ -30,6 +30,18 @@ type rests struct {
 	mu   sync.Mutex
 	held []rest // oldest first
 	size int
+	// person is whose rights they were read with.
+	person string
+}
+
+// keepFor drops what was read for someone else, since people take turns in a channel.
+func (r *rests) keepFor(person string) *rests {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.person != person {
+		r.held, r.size, r.person = nil, 0, person
+	}
+	return r
 }
 
 // rest is a long result, or else the next page of a list.

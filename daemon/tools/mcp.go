@@ -62,7 +62,7 @@ func (l *Lease) call(ctx, request context.Context, tool Tool, params *mcp.CallTo
 	if err != nil {
 		return "", err
 	}
-	call.rests = &l.rests
+	call.rests = l.rests.keepFor(call.Person)
 	call.dir, _ = params.Meta[dirKey].(string)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

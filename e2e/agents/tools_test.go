@@ -60,6 +60,9 @@ func TestAgentSendsAndReadsMessages(t *testing.T) {
 	in.exec(1, "memory_search", "x").has("no tool")
 	owner := in.exec(0, "list_conversations").has(`"#release".*"tester \(agent\)"`, `"name":"(@\w+)".*"here":true`)
 
+	// The call waits for the new link, and takes the token that comes with it.
+	s.server.Kill()
+	s.check(s.server.Start(s.ctx))
 	in.exec(0, "send_message", "Half way.")
 	in.exec(0, "send_message", "The swordfish is ready.", "--to", "Release")
 	in.exec(0, "send_message", "For you.", "--to", owner)
