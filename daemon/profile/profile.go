@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agentteam/agentteam/daemon/agent"
 	"github.com/agentteam/agentteam/daemon/folder"
@@ -104,13 +105,14 @@ func (s *Server) Dialer(carrier quictransport.Carrier) (*quictransport.Dialer, e
 
 // A name stands in URLs and in MACHINE:FOLDER/PATH, so it has no separators.
 var (
-	namePattern    = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]{0,63}$`)
+	namePattern    = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
 	mcpNamePattern = regexp.MustCompile(`^[\w-]{1,32}$`)
 	notInName      = regexp.MustCompile(`[^\pL\pM\pN_.-]+`)
 )
 
 func checkName(name string) error {
-	if !namePattern.MatchString(name) {
+	// Counted in the pattern, the length would cost every start megabytes to compile.
+	if !namePattern.MatchString(name) || utf8.RuneCountInString(name) > 64 {
 		return fmt.Errorf(`%q cannot be a name: use up to 64 letters, digits, "_", "." and "-", and start with neither of the last two`, name)
 	}
 	return nil
