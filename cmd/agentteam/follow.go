@@ -25,12 +25,13 @@ type follower struct {
 	shown    *followedTurn
 	requests []api.Approval // open, and not yet put to the person
 	cursor   int64
-	lost     bool // the stream is down, and the person has been told
+	lost     bool            // the stream is down, and the person has been told
+	offline  map[string]bool // by machine ID, as the person has been told
 	outcome  error
 }
 
 func newFollower(cmd *cobra.Command, c *client.Client, in api.Conversation) *follower {
-	return &follower{ctx: cmd.Context(), client: c, conversation: in, screen: newScreen(cmd), keyboard: findKeyboard()}
+	return &follower{ctx: cmd.Context(), client: c, conversation: in, screen: newScreen(cmd), keyboard: findKeyboard(), offline: map[string]bool{}}
 }
 
 func (f *follower) add(turn api.Turn) *followedTurn {
@@ -55,6 +56,9 @@ func (f *follower) follow(after int64) error {
 	for _, turn := range f.turns {
 		if note := offlineNote(f.ctx, f.client, turn.Turn); note != "" {
 			f.screen.note(styleBold, note)
+			if agent, err := f.client.Agent(f.ctx, turn.Agent.ID); err == nil {
+				f.offline[agent.Machine.ID] = true
+			}
 			break
 		}
 	}
@@ -93,7 +97,10 @@ func (f *follower) stream() error {
 
 func (f *follower) take(event api.Event) {
 	switch event.Type {
-	case api.EventReady, api.EventGap:
+	case api.EventReady:
+		f.checkMachines()
+		f.catchUp(f.shown)
+	case api.EventGap:
 		f.catchUp(f.shown)
 	case api.EventOutput:
 		if f.shown != nil && f.shown.ID == event.Output.Turn {
@@ -109,28 +116,32 @@ func (f *follower) take(event api.Event) {
 			f.requests = append(f.requests, *event.Approval)
 		}
 	case api.EventPresence:
-		f.takePresence(*event.Presence)
+		f.checkMachines()
 	case api.EventMessage:
 		f.takeMessage(*event.Message)
 	}
 }
 
-// takePresence explains a silence that is the machine's.
-func (f *follower) takePresence(presence api.Presence) {
-	waits := slices.ContainsFunc(f.turns, func(turn *followedTurn) bool {
+// checkMachines explains a silence that is a machine's. It asks, because a stream that
+// was down has missed the event.
+func (f *follower) checkMachines() {
+	for _, turn := range f.turns {
 		if turn.Status.Ended() {
-			return false
+			continue
 		}
 		agent, err := f.client.Agent(f.ctx, turn.Agent.ID)
-		return err == nil && agent.Machine.ID == presence.Machine.ID
-	})
-	switch name := printable(presence.Machine.Name); {
-	case !waits:
-	case presence.Online:
-		f.screen.note(styleFaint, name+" is back.")
-		f.catchUp(f.shown)
-	default:
-		f.screen.note(styleBold, name+" has gone offline. The turn may go on there, and its result comes when the machine is back. ")
+		offline := agent.State == api.AgentOffline
+		if err != nil || offline == f.offline[agent.Machine.ID] {
+			continue
+		}
+		f.offline[agent.Machine.ID] = offline
+		switch name := printable(agent.Machine.Name); {
+		case !offline:
+			f.screen.note(styleFaint, name+" is back.")
+			f.catchUp(f.shown)
+		default:
+			f.screen.note(styleBold, name+" has gone offline. The turn may go on there, and its result comes when the machine is back.")
+		}
 	}
 }
 
