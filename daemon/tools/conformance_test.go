@@ -27,7 +27,9 @@ func TestConformance(t *testing.T) {
 	}
 	bin, bridge := strings.TrimSpace(string(installed)), serve(t)
 	url, secret, _ := strings.Cut(start(t, bridge, "ada", append(Standard(),
-		simple("test_simple_text", func(context.Context, *Call) (string, error) { return "This is a simple text response for testing.", nil }),
+		simple("test_simple_text", func(context.Context, *Call) (string, error) {
+			return "This is a simple text response for testing.", nil
+		}),
 		simple("test_error_handling", func(context.Context, *Call) (string, error) { return "", errors.New("it fails on purpose") }),
 	)...).mcp, " ")
 	// The suite has no way to send a credential.
