@@ -108,7 +108,7 @@ func runServer(ctx context.Context, dir string, config server.Config) error {
 	if srv.BrowsersWarn() {
 		logger.Info("browsers will warn about the self-signed certificate; --acme, or --tls-cert with --tls-key, mends that. Machines need neither")
 	}
-	if link, err := data.SetUpLink(ctx, srv.URL()); err != nil {
+	if link, err := data.SetUpLink(context.WithoutCancel(ctx), srv.URL()); err != nil {
 		logger.Error("cannot make the link for the first sign-in", "error", err)
 	} else if link != "" {
 		logger.Info("nobody has signed in yet; to become the administrator, open this one-time link or give it to: agentteam login", "link", link)

@@ -156,7 +156,7 @@ func resetPasswordCommand(dir *string) *cobra.Command {
 	return &cobra.Command{
 		Use:   "reset-password [USER] --data DIR",
 		Short: "Sign a person out everywhere, and print a link with which they set a new password",
-		Long:  "Ends the password, the OIDC identity and the logins of USER (default the first user) at once.\nTheir API tokens and machines stay.",
+		Long:  "Ends the password, the OIDC identity, the logins and the open invitations of USER (default the first user) at once.\nTheir API tokens and machines stay.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			data, err := openOperatorData(cmd, *dir)

@@ -16,15 +16,14 @@ func (a *Authority) Workspace(ctx context.Context, user store.User, ref string) 
 	if user.ID == "" {
 		return store.Workspace{}, ErrAgent
 	}
-	workspace, err := a.store.WorkspaceOf(ctx, user.ID, searchable(ref))
-	if errors.Is(err, store.ErrNotFound) {
-		err = noWorkspace(ref)
-	}
-	return workspace, err
+	return a.workspaces.get([2]string{user.ID, ref}, func() (store.Workspace, error) {
+		workspace, err := a.store.WorkspaceOf(ctx, user.ID, searchable(ref))
+		return workspace, ifMissing(err, noWorkspace(ref))
+	})
 }
 
 func noWorkspace(ref string) error {
-	return remote.Errorf(api.CodeNotFound, "You are in no workspace %.80q. A new server has one, named %q.", ref, api.DefaultWorkspace)
+	return remote.Errorf(api.CodeNotFound, `You are in no workspace %.80q. "agentteam workspace list" shows yours.`, ref)
 }
 
 func noMachine(ref string) error {

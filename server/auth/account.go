@@ -73,8 +73,8 @@ func (a *Authority) Unbind(ctx context.Context, caller Caller) error {
 	})
 }
 
-// Reset takes away a user's password, identity and logins, since any of them may be in the
-// wrong hands, and makes a link that sets new ones. It is for a caller who holds the server's data.
+// Reset takes away a user's password, identity, logins and open invitations, since any may be in
+// the wrong hands, and makes a link that sets new ones. It is for a caller who holds the server's data.
 func (a *Authority) Reset(ctx context.Context, user store.User, serverURL string) (link api.IssuedLink, err error) {
 	err = a.store.Change(ctx, func(tx *store.Tx) error {
 		_, err := tx.LockAccount(user.ID)
@@ -86,6 +86,9 @@ func (a *Authority) Reset(ctx context.Context, user store.User, serverURL string
 		}
 		if err == nil {
 			err = tx.EndLogins(user.ID, "")
+		}
+		if err == nil {
+			err = tx.DropAllInvitesBy(user.ID)
 		}
 		if err == nil {
 			link, err = a.addLink(tx, serverURL, ownLink(user, api.LinkToReset, operatorLinkLifetime))

@@ -68,6 +68,7 @@ type Authority struct {
 	loginMaxAge time.Duration
 	store       *store.Store
 	callers     cache[digest, Caller]
+	workspaces  cache[[2]string, store.Workspace]
 	machines    cache[machineQuery, store.Machine]
 
 	guesses *guesses
@@ -97,6 +98,7 @@ func (a *Authority) Configure(ctx context.Context, loginMaxAge time.Duration, pr
 // forget empties every cache.
 func (a *Authority) forget() {
 	a.callers.clear()
+	a.workspaces.clear()
 	a.machines.clear()
 }
 

@@ -151,7 +151,11 @@ func TestKnownCallerNeedsNoDatabase(t *testing.T) {
 		f, ctx := setUp(t), t.Context()
 		token := must(f.IssueToken(ctx, f.admin, store.PersonalToken))
 		f.wantEnrol(f.invite(f.admin), "laptop", "")
-		request := func() { must(f.Machine(ctx, must(f.Authenticate(ctx, token)).User, "default", "laptop")) }
+		access := f.login(f.admin).Access
+		request := func() {
+			must(f.Machine(ctx, must(f.Authenticate(ctx, token)).User, "default", "laptop"))
+			must(f.Actor(ctx, must(f.Authenticate(ctx, access)), "default"))
+		}
 		request()
 		f.store.Close()
 		if allocations := testing.AllocsPerRun(10, request); allocations > 0 {

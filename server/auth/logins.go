@@ -5,7 +5,7 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
+	"encoding/base32"
 	"strings"
 	"time"
 
@@ -69,7 +69,7 @@ func rotate(login *store.Login, family, previous string) api.LoginTokens {
 	derive := func(purpose string) string {
 		mac := hmac.New(sha256.New, []byte(login.Salt))
 		mac.Write([]byte(purpose + previous))
-		return hex.EncodeToString(mac.Sum(nil)[:16])
+		return base32.StdEncoding.EncodeToString(mac.Sum(nil))[:26] // as long as [rand.Text]
 	}
 	tokens := api.LoginTokens{Access: accessPrefix + derive(accessPrefix), Refresh: family + "." + derive(refreshPrefix), ExpiresIn: int(accessLifetime.Seconds())}
 	login.AccessHash, login.RefreshHash, login.PreviousHash = digestOf(tokens.Access).String(), digestOf(tokens.Refresh).String(), digestOf(previous).String()

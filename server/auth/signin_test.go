@@ -173,7 +173,9 @@ func TestNewPasswordEndsOtherLoginsAndLinks(t *testing.T) {
 	f.want(api.CodeUnauthenticated, f.tryToken(other.Access))
 	f.want(api.CodeInviteUnknown, errOf(f.use(link, "", "")))
 
+	invite, invitation := f.invite(f.admin), f.invitation(f.as(f.admin).Actor)
 	reset := must(f.Reset(ctx, f.admin, ""))
+	f.want(api.CodeInviteUnknown, errOf(f.Enrol(ctx, invite, "laptop")), errOf(f.InspectLink(ctx, invitation.Secret)))
 	f.want(api.CodeUnauthenticated, f.tryToken(own.Access), errOf(f.CreateLink(ctx, caller, api.LinkToSignIn)))
 	f.want(api.CodeSignInFailed, errOf(f.SignIn(ctx, "admin", change.New, from(1))))
 	if got := must(f.use(reset, "mallet", password)).User; got.Name != "admin" || !got.HasPassword {

@@ -38,7 +38,7 @@ func (s *service) beginAudit(e *exchange) (end func()) {
 	e.record.Workspace, _ = splitWorkspace(r.URL.Path)
 	_, e.record.Target = splitWorkspace(r.URL.EscapedPath())
 	switch collection, _, _ := strings.Cut(e.record.Target, "/"); {
-	case e.record.Workspace == "" && collection != "me":
+	case e.record.Workspace == "" && (collection == "auth" || collection == "enrolments" || collection == "workspaces"):
 		e.record.Scope, e.record.Target = auth.OfServer, ""
 	case collection == "members" || collection == "invitations" || collection == "handover":
 		e.record.Scope = auth.OfWorkspace

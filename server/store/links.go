@@ -60,6 +60,14 @@ func (tx *Tx) DropOwnLinks(userID string) error {
 	return tx.exec(`DELETE FROM links WHERE user_id = $1 AND workspace_id = '' AND NOT used`, userID)
 }
 
+// DropAllInvitesBy ends the invitations and join strings that a user has made, in any workspace.
+func (tx *Tx) DropAllInvitesBy(userID string) error {
+	if err := tx.exec(`DELETE FROM links WHERE user_id = $1 AND NOT used`, userID); err != nil {
+		return err
+	}
+	return tx.exec(`DELETE FROM invites WHERE user_id = $1 AND used_at IS NULL`, userID)
+}
+
 // DropInvitation ends an unused invitation to the transaction's workspace.
 func (tx *Tx) DropInvitation(id string) error {
 	_, err := one(tx.View, scanValue[string], `DELETE FROM links WHERE workspace_id = $1 AND id = $2 AND NOT used RETURNING id`, tx.workspace, id)
