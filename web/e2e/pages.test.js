@@ -184,7 +184,7 @@ test("the inbox gathers questions, reviews and tasks, and takes the answers", as
   await inspect(page, "review-request");
   await button(page, "Finish the review").click();
   await button(dialog(), "Send").click();
-  await page.getByText("Blue it is.").waitFor();
+  await page.getByText("Blue it is.").first().waitFor();
   expect((await call(page, "GET", "/review-requests?all=true")).review_requests[0].status).toBe("approved");
 
   await visit("tasks?task=1");
