@@ -105,14 +105,15 @@ func (s *Server) Dialer(carrier quictransport.Carrier) (*quictransport.Dialer, e
 
 // A name stands in URLs and in MACHINE:FOLDER/PATH, so it has no separators.
 var (
-	namePattern    = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
+	// A pattern for a whole good name would take megabytes to compile, at every start.
+	badNameStart   = regexp.MustCompile(`^(?:$|[\pM.-])`)
 	mcpNamePattern = regexp.MustCompile(`^[\w-]{1,32}$`)
 	notInName      = regexp.MustCompile(`[^\pL\pM\pN_.-]+`)
 )
 
 func checkName(name string) error {
 	// Counted in the pattern, the length would cost every start megabytes to compile.
-	if !namePattern.MatchString(name) || utf8.RuneCountInString(name) > 64 {
+	if badNameStart.MatchString(name) || notInName.MatchString(name) || utf8.RuneCountInString(name) > 64 {
 		return fmt.Errorf(`%q cannot be a name: use up to 64 letters, digits, "_", "." and "-", and start with neither of the last two`, name)
 	}
 	return nil
