@@ -170,7 +170,7 @@ func (d *document) replace(s span, indent string, lines []string) {
 		lines[0], comments = lines[0]+" "+first, comments[1:]
 	}
 	d.clear(s)
-	d.lines[s.from].becomes = append(lines, comments...)
+	d.lines[s.from].becomes = slices.Concat(lines, comments)
 }
 
 // remove takes out an item of a list, with the comment that stands right above it,

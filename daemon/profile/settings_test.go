@@ -60,7 +60,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 
 func TestMistakesInSettingsNameTheirLine(t *testing.T) {
 	for _, c := range [][3]string{
-		{"keep_running", "keep_runing", "line 4: unknown key"},
+		{"keep_running", "keep_alive", "line 4: unknown key"},
 		{"127.0.0.1:5173", "localhost:5173", "line 5: write a development origin"},
 		{"http://127.0.0.1:5173", "*", "line 5: write a development origin"},
 		{"127.0.0.1:5173", "192.0.2.1:5173", "line 5: write a development origin"},
