@@ -127,14 +127,14 @@ func (r *Runtimes) find(ctx context.Context, info Info, own RuntimeSettings) (Pr
 		return program, nil
 	}
 	var err error
-	if program.Version, err = r.versions.of(ctx, program); err != nil {
+	if program.Version, err = knownVersions.of(ctx, program); err != nil {
 		if ctx.Err() != nil {
 			return program, ctx.Err()
 		}
 		return program, Failf(api.CodeRuntimeCrashed, "%s does not tell its version (%v): on the machine, %s", program.Path, err, advice)
 	}
 	if slices.Compare(numbers(program.Version), numbers(info.MinVersion)) < 0 {
-		r.versions.forget(program)
+		knownVersions.forget(program)
 		return program, Failf(api.CodeRuntimeTooOld, "%s is version %s, and %s or later is needed: on the machine, %s", program.Path, program.Version, info.MinVersion, info.Install)
 	}
 	return program, nil
@@ -142,6 +142,9 @@ func (r *Runtimes) find(ctx context.Context, info Info, own RuntimeSettings) (Pr
 
 // versions spares each start a second run of the program, until its file changes.
 type versions struct{ known sync.Map }
+
+// knownVersions are facts about files, so all [Runtimes] of a process share them.
+var knownVersions versions
 
 var versionPattern = regexp.MustCompile(`\d+\.\d+\.\d+`)
 

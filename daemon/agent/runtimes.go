@@ -34,11 +34,10 @@ type Config struct {
 
 // Runtimes finds and starts a machine's runtimes.
 type Runtimes struct {
-	config   Config
-	forest   *forest
-	shell    shellEnv
-	versions versions
-	shelves  shelves
+	config  Config
+	forest  *forest
+	shell   shellEnv
+	shelves shelves
 }
 
 // NewRuntimes first ends what an earlier daemon with the same home has left running.
