@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"time"
 
@@ -10,6 +9,12 @@ import (
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/client"
+)
+
+// The longest lifetimes that the API takes.
+const (
+	longestInvite = 30 * 24 * time.Hour
+	longestToken  = 3650 * 24 * time.Hour
 )
 
 func accountCommands() []*cobra.Command {
@@ -49,12 +54,12 @@ func tableCommand[T any](cmd *cobra.Command, fetch func(*cobra.Command, *client.
 }
 
 // expiresFlag adds --expires, and returns it in seconds: 0 unless it is given.
-func expiresFlag(cmd *cobra.Command, usage string) *int {
+func expiresFlag(cmd *cobra.Command, most time.Duration, usage string) *int {
 	seconds := new(int)
 	cmd.Flags().Func("expires", usage, func(typed string) error {
 		lifetime, err := time.ParseDuration(typed)
-		if *seconds = int(lifetime.Seconds()); err != nil || *seconds <= 0 {
-			return errors.New("give a time such as 15m or 72h")
+		if *seconds = int(lifetime.Seconds()); err != nil || *seconds <= 0 || lifetime > most {
+			return fmt.Errorf("give a time such as 15m or 72h, and at most %.0fh", most.Hours())
 		}
 		return nil
 	})
@@ -138,7 +143,7 @@ func unbindCommand() *cobra.Command {
 func createTokenCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "create NAME", Short: "Print a new token that acts for you in this workspace", Args: takes("NAME")}
 	service := cmd.Flags().Bool("service", false, "for a program: its requests are background work, and it can grant nothing")
-	expires := expiresFlag(cmd, "the `TIME` for which it is good (default until it is revoked)")
+	expires := expiresFlag(cmd, longestToken, "the `TIME` for which it is good (default until it is revoked)")
 	return clientCommand(cmd, func(c *client.Client, args []string) error {
 		options, err := c.SignInOptions(cmd.Context())
 		if err != nil {

@@ -124,7 +124,7 @@ func peopleCommands() *cobra.Command {
 func invitePersonCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "invite [NOTE]", Short: "Print a link with which one person joins the workspace"}
 	owner := cmd.Flags().Bool("owner", false, "make them an owner")
-	expires := expiresFlag(cmd, "the `TIME` for which it is good (default 168h, at most 720h)")
+	expires := expiresFlag(cmd, longestInvite, "the `TIME` for which it is good (default 168h, at most 720h)")
 	return clientCommand(cmd, func(c *client.Client, args []string) error {
 		request := api.NewInvitation{Note: strings.Join(args, " "), ExpiresIn: *expires}
 		if *owner {
@@ -140,7 +140,7 @@ func invitePersonCommand() *cobra.Command {
 
 func machineCommands() *cobra.Command {
 	invite := &cobra.Command{Use: "invite", Short: "Print a join string that enrols one machine as yours", Args: takes()}
-	expires := expiresFlag(invite, "the `TIME` for which it is good (default 24h, at most 720h)")
+	expires := expiresFlag(invite, longestInvite, "the `TIME` for which it is good (default 24h, at most 720h)")
 	clientCommand(invite, func(c *client.Client, _ []string) error {
 		made, err := c.InviteMachine(invite.Context(), api.NewMachineInvite{ExpiresIn: *expires})
 		if err == nil {

@@ -166,5 +166,5 @@ func join(tx *store.Tx, link store.Link, userID string) error {
 	if errors.Is(err, store.ErrNotFound) {
 		return tx.SetRole(userID, link.Role)
 	}
-	return cmp.Or(err, error(remote.Errorf(api.CodeTooLate, "You are in the workspace %q already. The link is still good for someone else.", link.Workspace.Name)))
+	return cmp.Or(err, remote.Errorf(api.CodeTooLate, "You are in the workspace %q already. The link is still good for someone else.", link.Workspace.Name))
 }
