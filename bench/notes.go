@@ -14,6 +14,7 @@ import (
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/client"
 	"github.com/agentteam/agentteam/bench/report"
+	"github.com/agentteam/agentteam/bench/rig"
 )
 
 const (
@@ -59,7 +60,7 @@ func measureNotes(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	if err := pushProse(ctx, dir, server.GitURL(memory), t.server.Token); err != nil {
+	if err := pushProse(ctx, dir, t.server, server.GitURL(memory)); err != nil {
 		return err
 	}
 	if err := t.timeIndexing(ctx, server, memory, indexPart, "kernel"); err != nil {
@@ -92,15 +93,17 @@ func measureNotes(ctx context.Context, t *trial) error {
 	return t.timeIndexing(ctx, server, memory, changePart, "zyzzogeton7")
 }
 
-func pushProse(ctx context.Context, dir, url, token string) error {
+func pushProse(ctx context.Context, dir string, server *rig.Server, url string) error {
 	for _, args := range [][]string{
-		{"init", "-q"}, {"add", "."}, {"-c", "user.name=bench", "-c", "user.email=bench@localhost", "commit", "-qm", "Add prose"},
+		{"init", "-q"}, {"-c", "core.bigFileThreshold=1", "add", "."}, {"-c", "user.name=bench", "-c", "user.email=bench@localhost", "commit", "-qm", "Add prose"},
 		{"-c", "pack.window=0", "--config-env=http.extraHeader=HEADER", "push", "-q", url, "HEAD:refs/heads/main"},
 	} {
-		cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "gc.auto=0", "-c", "core.compression=1"}, args...)...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "HEADER=Authorization: Bearer "+token)
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("git: %w: %s", err, output)
+		git := rig.Command{
+			Host: server.Config.Host, Args: append([]string{"git", "-C", dir, "-c", "gc.auto=0", "-c", "core.compression=1"}, args...),
+			Env: []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "HEADER=Authorization: Bearer " + server.Token},
+		}
+		if _, err := git.Output(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
