@@ -20,7 +20,7 @@ import (
 const (
 	indexPart, changePart = "building the index", "the first search after one note has changed"
 
-	sizeColumn, indexedColumn = "the index", "notes indexed"
+	sizeColumn, indexedColumn = "the index", "indexed"
 )
 
 // Each search takes other words, from a random place in the prose. So a word is asked
@@ -42,7 +42,7 @@ func planNotes(network) ([]report.Column, []report.Target) {
 	for _, kind := range queryKinds {
 		targets = append(targets, report.Target{Column: ratioColumn, Factor: 0.1, Part: kind.part})
 	}
-	return append(localColumns(), report.Column{Name: indexedColumn}, report.Column{Name: sizeColumn, Unit: "MiB"}), targets
+	return append(localColumns(), report.Column{Name: indexedColumn, Unit: "notes"}, report.Column{Name: sizeColumn, Unit: "MiB"}), targets
 }
 
 func measureNotes(ctx context.Context, t *trial) error {

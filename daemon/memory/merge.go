@@ -55,7 +55,8 @@ func (t *tree) merge(ctx context.Context, ourHead, baseHead, theirHead, author s
 			text, clean, err := t.repository.MergeText(ctx, note, old, their)
 			if err != nil {
 				return "", err
-			} else if clean && len(text) <= api.MaxNote {
+			}
+			if clean && len(text) <= api.MaxNote {
 				joined[note.Path], result[note.Path] = text, notes.EntryOf(note.Path, text)
 			} else {
 				homeless = append(homeless, note)

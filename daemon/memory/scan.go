@@ -47,7 +47,8 @@ func (s survey) hides(path string) bool {
 func (t *tree) scan(root *os.Root, known int) (survey, error) {
 	found, stamps := survey{map[string]notes.Entry{}, map[string]error{}}, map[string]stamp{}
 	err := filepath.WalkDir(t.dir, func(full string, entry fs.DirEntry, err error) error {
-		path := filepath.ToSlash(strings.TrimPrefix(full[len(t.dir):], string(filepath.Separator)))
+		// The copy keeps a stamp from holding the whole of full.
+		path := strings.Clone(filepath.ToSlash(strings.TrimPrefix(full[len(t.dir):], string(filepath.Separator))))
 		if err == nil && path != "" {
 			err = notes.CheckPath(path)
 		}

@@ -27,7 +27,7 @@ var gitRoute = regexp.MustCompile(`^` + api.Prefix + `/workspaces/[^/]+/memories
 // helpers can do. Other routes take none, since a browser would send it unasked.
 func withGitLogin(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasPrefix(r.UserAgent(), "git/") && gitRoute.MatchString(r.URL.EscapedPath()) {
+		if strings.Contains(strings.ToLower(r.UserAgent()), "git/") && gitRoute.MatchString(r.URL.EscapedPath()) {
 			w = gitChallenge{w}
 			if _, token, ok := r.BasicAuth(); ok {
 				r.Header.Set("Authorization", "Bearer "+token)
