@@ -146,7 +146,7 @@ func raise(signal chan<- struct{}) {
 }
 
 func (c *clone) keepIndexed(moved <-chan struct{}) {
-	for {
+	for first := true; ; first = false {
 		select {
 		case <-c.life.Done():
 			return
@@ -159,7 +159,7 @@ func (c *clone) keepIndexed(moved <-chan struct{}) {
 		if err != nil && c.life.Err() == nil {
 			c.logger.Warn("cannot index or pack a Memory", "error", err)
 		}
-		if indexed >= bulkIndexing {
+		if first || indexed >= bulkIndexing { // The first round has read every note.
 			debug.FreeOSMemory()
 		}
 	}
