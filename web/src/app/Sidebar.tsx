@@ -1,7 +1,7 @@
 import { ChevronsUpDown, Hash, LogOut, Plus, Search, Settings, Users } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLocation } from "preact-iso";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { useGet } from "../api/queries";
 import type { Conversation, Inbox } from "../api/schema";
 import { AgentDot } from "../pages/agents/AgentDot";
@@ -10,6 +10,7 @@ import { NewChannel } from "../pages/chat/Channel";
 import { Button, classes } from "../ui/Button";
 import { Avatar } from "../ui/Marks";
 import { Menu, MenuItem } from "../ui/Menu";
+import { attention } from "../ui/Page";
 import { destinations } from "./destinations";
 import { useRuntime } from "./runtime";
 import { useSignOut } from "./signOut";
@@ -29,6 +30,9 @@ export function Sidebar({ onJump }: { onJump: () => void }) {
   const agents = useGet("/agents").data?.agents;
   const conversations = useGet("/conversations").data?.conversations;
   const channels = conversations?.filter(({ kind }) => kind === "channel");
+
+  const waiting = inbox ? waitingIn(inbox) : 0;
+  useEffect(() => attention.set(waiting), [waiting]);
 
   function link(id: string, label: string, lead: ComponentChildren, conversation?: Conversation) {
     const current = path === to.conversation(id) || path === to.conversation(label);
@@ -72,7 +76,7 @@ export function Sidebar({ onJump }: { onJump: () => void }) {
           <a key={href} class="side-item" href={href} aria-current={path.startsWith(href) && "page"}>
             <Icon />
             <span class="grow">{label}</span>
-            {href === to.inbox() && inbox && <Count n={waitingIn(inbox)} of="waiting" />}
+            {href === to.inbox() && <Count n={waiting} of="waiting" />}
           </a>
         ))}
         <div class="row side-heading">

@@ -2,6 +2,7 @@ import { CircleAlert, Info } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { classes } from "./Button";
 import { ago, moment } from "./format";
+import { Store, useStore } from "./store";
 
 export type Tone = "neutral" | "good" | "warn" | "bad" | "info" | "accent" | "violet";
 
@@ -45,8 +46,12 @@ export function Notice({
   );
 }
 
+const minute = new Store(0);
+setInterval(() => minute.set(minute.value + 1), 60_000);
+
 /** A time as people say it, with the exact one on hover. */
 export function Time({ at, format = ago }: { at: string; format?: (at: string) => string }) {
+  useStore(minute);
   return (
     <time dateTime={at} title={moment(at)}>
       {format(at)}

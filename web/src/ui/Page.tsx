@@ -2,6 +2,7 @@ import { PanelLeft, type LucideIcon } from "lucide-preact";
 import { createContext, type ComponentChildren } from "preact";
 import { useContext, useEffect } from "preact/hooks";
 import { Button, classes } from "./Button";
+import { Store, useStore } from "./store";
 
 /** Opens the navigation, which a narrow screen hides. */
 export const OpenNavigation = createContext(() => {});
@@ -23,10 +24,14 @@ interface PageProps {
   children?: ComponentChildren;
 }
 
+/** How many things wait for the person, which a tab in the background shows too. */
+export const attention = new Store(0);
+
 function useTitle(title: string) {
+  const waiting = useStore(attention);
   useEffect(() => {
-    document.title = `${title} · AgentTeam`;
-  }, [title]);
+    document.title = `${waiting > 0 ? `(${waiting}) ` : ""}${title} · AgentTeam`;
+  }, [title, waiting]);
 }
 
 export function Page({ title, detail, actions, tabs, fill, children }: PageProps) {

@@ -18,7 +18,7 @@ export function ReadyRuntimes({ place }: { place: Place }) {
   return (
     <div class="toolbar wrap offer">
       {installed.length > 0 ? (
-        <span>Put an agent to work here:</span>
+        <span class="lead">Put an agent to work here:</span>
       ) : (
         <p>
           No coding agent is installed on {place.machine}. <a href={to.machine(place.machine)}>See which ones work</a>

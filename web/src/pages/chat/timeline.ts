@@ -93,6 +93,9 @@ export class Timeline {
       .map((message): Entry => ({ message: counted(message), turns: [] }));
     const byId = new Map(entries.map((entry) => [entry.message.id, entry]));
     const lastReply = new Map(entries.map((entry) => [entry.message.turn, entry]));
+    // The turns of a thread's first message answer outside the thread.
+    byId.delete(this.thread ?? "");
+    lastReply.delete(all.find(({ id }) => id === this.thread)?.turn);
     for (const turn of this.#turns.all()) (lastReply.get(turn.id) ?? byId.get(turn.message))?.turns.push(turn);
     return (this.#entries = entries);
   }

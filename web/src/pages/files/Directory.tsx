@@ -16,9 +16,13 @@ export const linkOf = (entry: { kind: string; href: string }) => entry.href + (i
 export const iconOf = (entry: { kind: string }) =>
   isDirectory(entry) ? Folder : entry.kind === "symlink" ? FileSymlink : File;
 
-/** Directories come first within each page, so a further page moves nothing that is in view. */
+const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+
+/** Sorts within each page, so a further page moves nothing that is in view. */
 export function entriesOf(pages: { entries: Entry[] }[]): Entry[] {
-  return pages.flatMap((page) => page.entries.toSorted((a, b) => Number(isDirectory(b)) - Number(isDirectory(a))));
+  return pages.flatMap((page) =>
+    page.entries.toSorted((a, b) => Number(isDirectory(b)) - Number(isDirectory(a)) || byName(a.name, b.name)),
+  );
 }
 
 export function Directory({ place, href }: { place: Place; href: string }) {

@@ -28,11 +28,14 @@ export default function FoldersPage() {
               Folders stay on your machines, and you read them from here.
             </Empty>
           ) : (
-            machines.map((machine) => (
-              <Section key={machine.id} title={machine.name}>
-                <Folders machine={machine} />
-              </Section>
-            ))
+            machines.map(
+              (machine) =>
+                !machine.revoked && (
+                  <Section key={machine.id} title={machine.name}>
+                    <Folders machine={machine} />
+                  </Section>
+                ),
+            )
           )
         }
       </Loaded>

@@ -24,7 +24,9 @@ export function JoinInstructions({ appLink }: { appLink?: boolean }) {
   const machines = useMachines().data?.machines;
   const known = useRef(machines);
   known.current ??= machines;
-  const joined = machines?.find(({ id, guest }) => !guest && !known.current?.some((old) => old.id === id));
+  const joined = machines?.find(
+    ({ id, guest, revoked }) => !guest && !revoked && !known.current?.some((old) => old.id === id && !old.revoked),
+  );
   if (joined?.online)
     return (
       <Notice

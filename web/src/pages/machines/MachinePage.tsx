@@ -14,7 +14,7 @@ import { Empty, Loaded } from "../../ui/States";
 import { Folders } from "../files/FoldersPage";
 import { Latency } from "./Latency";
 import { RuntimeRows } from "./RuntimeRows";
-import { carriers, milliseconds, useMachines } from "./useMachines";
+import { carriers, connectionOf, milliseconds, useMachines } from "./useMachines";
 
 export default function MachinePage() {
   const { to } = useWorkspace();
@@ -54,7 +54,7 @@ function Overview({ machine }: { machine: Machine }) {
     <>
       <Facts
         facts={{
-          Status: <Badge tone={online ? "good" : "neutral"}>{online ? "Online" : "Offline"}</Badge>,
+          Status: <Badge tone={online ? "good" : "neutral"}>{online ? "Online" : connectionOf(machine)}</Badge>,
           Carrier: carrier && carriers[carrier],
           "Round trip": round_trip_ms ? milliseconds(round_trip_ms) : undefined,
           "Warm links": online && !guest && machine.warm_links,

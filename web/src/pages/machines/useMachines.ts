@@ -8,7 +8,8 @@ export const carriers = { quic: "QUIC", websocket: "WebSocket", http2: "HTTP/2" 
 
 export const milliseconds = (value: number) => `${Number(value.toPrecision(value < 100 ? 2 : 3))} ms`;
 
-export function connectionOf({ online, carrier, round_trip_ms }: Machine): string {
+export function connectionOf({ online, revoked, carrier, round_trip_ms }: Machine): string {
+  if (revoked) return "Revoked";
   return online
     ? [carrier && carriers[carrier], round_trip_ms && milliseconds(round_trip_ms)].filter(Boolean).join(" · ") ||
         "Online"

@@ -12,18 +12,18 @@ import { AccessList } from "./AccessList";
 export const everyone = "*";
 export const readWrite = [
   ["read", "Can read"],
-  ["write", "Can read and write"],
+  ["write", "Can write"],
 ] as const;
 export const talkApprove = [
-  ["talk", "Can talk to it"],
-  ["approve", "Can talk and approve"],
+  ["talk", "Can talk"],
+  ["approve", "Can approve"],
 ] as const;
 
 /** Those whom something can be opened to. */
 export function useGuests(): { id: string; name: string; detail?: string }[] {
-  const { me, name } = useWorkspace();
+  const { me } = useWorkspace();
   const others = useGet("/members").data?.members.filter(({ id }) => id !== me.id) ?? [];
-  return [{ id: everyone, name: "Everyone", detail: `in ${name}, now and later` }, ...others];
+  return [{ id: everyone, name: "Everyone", detail: "future members too" }, ...others];
 }
 
 function levelIn<Level>(grants: Grant[], member: string) {
