@@ -20,6 +20,7 @@ import (
 const (
 	firstUser    = "admin"
 	databaseFile = "agentteam.db"
+	identityFile = "identity.pem"
 )
 
 // ErrNoURL says that an invite cannot tell a machine where the server is.
@@ -28,57 +29,78 @@ var ErrNoURL = errors.New("no server has run with this data yet, so its URL is u
 // Data is a server's directory, open. Its methods are the operator's, who needs no
 // token, and they work beside a running server.
 type Data struct {
-	dir      string
-	store    *store.Store
-	auth     *auth.Authority
+	dir   string
+	store *store.Store
+	auth  *auth.Authority
+	pin   quictransport.Pin
+	// identity is nil for a node that has yet to take it from the others.
 	identity *quictransport.Identity
 }
 
 // HasData reports whether dir holds a server's data.
 func HasData(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, databaseFile))
-	return err == nil
+	return exists(filepath.Join(dir, databaseFile)) || exists(filepath.Join(dir, nodeFile))
 }
 
 // OpenData opens dir. The first time it makes the database, the identity, the
 // first user and the default workspace.
 func OpenData(ctx context.Context, dir string) (*Data, error) {
+	unlock, err := claimDir(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if exists(filepath.Join(dir, nodeFile)) {
+		return nil, fmt.Errorf("%s belongs to a node whose state is in PostgreSQL: give --database, or set AGENTTEAM_DATABASE", dir)
+	}
+	d := &Data{dir: dir}
+	if d.identity, err = quictransport.LoadIdentity(filepath.Join(dir, identityFile)); err != nil {
+		return nil, err
+	}
+	if d.store, err = store.Open(ctx, filepath.Join(dir, databaseFile)); err != nil {
+		return nil, err
+	}
+	if err := d.found(ctx, d.identity.Pin()); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+// claimDir makes dir and locks it, since a script may run "server token" while the server is still starting.
+func claimDir(ctx context.Context, dir string) (unlock func(), err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the data directory: %w", err)
 	}
-	// A script may run "server token" while the server is still starting.
+	if err := os.WriteFile(filepath.Join(dir, endpoint.PrivateMarker), nil, 0o600); err != nil {
+		return nil, fmt.Errorf("use the data directory: %w", err)
+	}
 	setup := flock.New(filepath.Join(dir, "setup.lock"))
 	if _, err := setup.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("use the data directory: %w", err)
 	}
-	defer setup.Close()
-	if err := os.WriteFile(filepath.Join(dir, endpoint.PrivateMarker), nil, 0o600); err != nil {
-		return nil, err
+	return func() { _ = setup.Close() }, nil
+}
+
+func (d *Data) found(ctx context.Context, pin quictransport.Pin) error {
+	d.pin, d.auth = pin, auth.New(d.store)
+	d.auth.Pin = pin.String()
+	_, err := d.store.FirstUser(ctx)
+	if errors.Is(err, store.ErrNotFound) {
+		return d.store.Found(ctx, firstUser, api.DefaultWorkspace)
 	}
-	identity, err := quictransport.LoadIdentity(filepath.Join(dir, "identity.pem"))
-	if err != nil {
-		return nil, err
-	}
-	db, err := store.Open(ctx, filepath.Join(dir, databaseFile))
-	if err != nil {
-		return nil, err
-	}
-	if _, err = db.FirstUser(ctx); errors.Is(err, store.ErrNotFound) {
-		err = db.Found(ctx, firstUser, api.DefaultWorkspace)
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	d := &Data{dir: dir, store: db, auth: auth.New(db), identity: identity}
-	d.auth.Pin = identity.Pin().String()
-	return d, nil
+	return err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // Close closes the database. A [Server] on it must have ended.
 func (d *Data) Close() error { return d.store.Close() }
 
 // Pin is what clients know the server by.
-func (d *Data) Pin() quictransport.Pin { return d.identity.Pin() }
+func (d *Data) Pin() quictransport.Pin { return d.pin }
 
 // URL returns the URL with which the server last started, or [ErrNoURL].
 func (d *Data) URL(ctx context.Context) (string, error) {

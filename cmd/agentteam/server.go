@@ -17,7 +17,7 @@ import (
 
 func serverCommand() *cobra.Command {
 	var (
-		dir     string
+		where   dataFlags
 		config  server.Config
 		useACME bool
 		acme    certs.ACMEConfig
@@ -30,12 +30,6 @@ func serverCommand() *cobra.Command {
 		Example: "  agentteam server --data ~/agentteam-data --url https://203.0.113.7:7443\n" +
 			"  agentteam server --data ~/agentteam-data --listen :443 --url https://team.example.com --acme",
 		Args: cobra.NoArgs,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
-			if dir == "" {
-				return errors.New("give --data DIR: the directory in which the server keeps its state")
-			}
-			return nil
-		},
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if useACME {
 				if acme.Roots, err = profile.Roots(""); err != nil {
@@ -48,10 +42,10 @@ func serverCommand() *cobra.Command {
 			if err := signIn.apply(cmd, &config); err != nil {
 				return err
 			}
-			return runServer(cmd.Context(), dir, config)
+			return runServer(cmd.Context(), &where, config)
 		},
 	}
-	cmd.PersistentFlags().StringVar(&dir, "data", "", "`DIR` for the server's database and identity")
+	where.add(cmd)
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&config.Listen, "listen", ":7443", "`HOST:PORT` to listen on, TCP and UDP")
@@ -74,11 +68,11 @@ func serverCommand() *cobra.Command {
 	flags.StringVar(&acme.Directory, "acme-directory", "", "`URL` of the authority (default Let's Encrypt)")
 	flags.IntVar(&acme.HTTPPort, "acme-http-port", 80, "local `PORT` that the public port 80 leads to; used if --url is not on port 443")
 	signIn.add(cmd, &config)
-	cmd.AddCommand(tokenCommand(&dir), inviteCommand(&dir), revokeCommand(&dir), resetPasswordCommand(&dir), warmPoolCommand(&dir))
+	cmd.AddCommand(tokenCommand(&where), inviteCommand(&where), revokeCommand(&where), resetPasswordCommand(&where), warmPoolCommand(&where))
 	return cmd
 }
 
-func runServer(ctx context.Context, dir string, config server.Config) error {
+func runServer(ctx context.Context, where *dataFlags, config server.Config) error {
 	logger, err := newLogger()
 	if err != nil {
 		return err
@@ -88,7 +82,7 @@ func runServer(ctx context.Context, dir string, config server.Config) error {
 		return err
 	}
 	defer traces.close()
-	data, err := server.OpenData(ctx, dir)
+	data, err := where.open(ctx)
 	if err != nil {
 		return err
 	}
@@ -114,7 +108,7 @@ func runServer(ctx context.Context, dir string, config server.Config) error {
 		logger.Info("nobody has signed in yet; to become the administrator, open this one-time link or give it to: agentteam login", "link", link)
 	}
 	if isTerminal(os.Stderr) {
-		logger.Info("to add a machine, run: agentteam server invite --data " + shellWord(dir))
+		logger.Info("to add a machine, run: agentteam server invite --data " + shellWord(where.dir))
 	}
 	defer logger.Info("stopped")
 	return srv.Serve(ctx)

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -15,33 +14,14 @@ import (
 	"github.com/agentteam/agentteam/server/store"
 )
 
-// firstStart is how long a command waits for the data of a server that a script has
-// only just started.
-const firstStart = 3 * time.Second
-
-// openOperatorData opens the data beside a server. It makes some only in a directory
-// that someone has made and left empty, so a mistyped --data cannot give a token or an
-// invite that no running server knows.
-func openOperatorData(cmd *cobra.Command, dir string) (*server.Data, error) {
-	if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
-		return server.OpenData(cmd.Context(), dir)
-	}
-	for began := time.Now(); !server.HasData(dir); time.Sleep(20 * time.Millisecond) {
-		if time.Since(began) > firstStart || cmd.Context().Err() != nil {
-			return nil, fmt.Errorf(`%s holds no server's data: give the --data that the server runs with, or start "agentteam server" first`, dir)
-		}
-	}
-	return server.OpenData(cmd.Context(), dir)
-}
-
-func tokenCommand(dir *string) *cobra.Command {
+func tokenCommand(where *dataFlags) *cobra.Command {
 	var service bool
 	cmd := &cobra.Command{
 		Use:   "token --data DIR",
 		Short: "Print a new API token of the first user",
 		Args:  takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			data, err := openOperatorData(cmd, *dir)
+			data, err := where.openBeside(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -70,7 +50,7 @@ func tokenCommand(dir *string) *cobra.Command {
 	return cmd
 }
 
-func inviteCommand(dir *string) *cobra.Command {
+func inviteCommand(where *dataFlags) *cobra.Command {
 	var user, serverURL string
 	var lifetime time.Duration
 	cmd := &cobra.Command{
@@ -81,7 +61,7 @@ func inviteCommand(dir *string) *cobra.Command {
 			if lifetime <= 0 {
 				return errors.New("--expires must be more than zero, such as 15m or 72h")
 			}
-			data, err := openOperatorData(cmd, *dir)
+			data, err := where.openBeside(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -100,13 +80,13 @@ func inviteCommand(dir *string) *cobra.Command {
 	return cmd
 }
 
-func revokeCommand(dir *string) *cobra.Command {
+func revokeCommand(where *dataFlags) *cobra.Command {
 	return &cobra.Command{
 		Use:   "revoke MACHINE --data DIR",
 		Short: "End the key of a machine that was lost or reinstalled, and free its name",
 		Args:  takes("MACHINE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			data, err := openOperatorData(cmd, *dir)
+			data, err := where.openBeside(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -120,7 +100,7 @@ func revokeCommand(dir *string) *cobra.Command {
 	}
 }
 
-func warmPoolCommand(dir *string) *cobra.Command {
+func warmPoolCommand(where *dataFlags) *cobra.Command {
 	return &cobra.Command{
 		Use:   "warm-pool [on|off] --data DIR",
 		Short: "Show or flip the emergency switch for warm links",
@@ -133,7 +113,7 @@ func warmPoolCommand(dir *string) *cobra.Command {
 			if wanted != "" && wanted != "on" && wanted != "off" {
 				return fmt.Errorf("the warm pool is either on or off, not %q", args[0])
 			}
-			data, err := openOperatorData(cmd, *dir)
+			data, err := where.openBeside(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -152,14 +132,14 @@ func warmPoolCommand(dir *string) *cobra.Command {
 	}
 }
 
-func resetPasswordCommand(dir *string) *cobra.Command {
+func resetPasswordCommand(where *dataFlags) *cobra.Command {
 	return &cobra.Command{
 		Use:   "reset-password [USER] --data DIR",
 		Short: "Sign a person out everywhere, and print a link with which they set a new password",
 		Long:  "Ends the password, the OIDC identity, the logins and the open invitations of USER (default the first user) at once.\nTheir API tokens and machines stay.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			data, err := openOperatorData(cmd, *dir)
+			data, err := where.openBeside(cmd.Context())
 			if err != nil {
 				return err
 			}

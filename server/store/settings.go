@@ -13,6 +13,8 @@ const (
 	PublicURL Setting = "public_url"
 	// WarmPoolDisabled is not empty while the warm pool is switched off.
 	WarmPoolDisabled Setting = "warm_pool_disabled"
+	// Pin is that of the identity which the nodes on a PostgreSQL database share.
+	Pin Setting = "pin"
 	// PushKeys are the private and the public VAPID key, with a space between.
 	PushKeys Setting = "push_keys"
 )

@@ -22,7 +22,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	_ "github.com/jackc/pgx/v5/stdlib" // the driver
+	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
 )
@@ -44,6 +44,8 @@ const maxConnections = 8
 type Store struct {
 	db      *sql.DB
 	dialect *dialect
+	// postgres is nil on SQLite.
+	postgres *pgx.ConnConfig
 	// writer queues this process's transactions on SQLite. Its own way is to sleep and
 	// try again, each waiter holding a connection that a reader could use.
 	writer  chan struct{}
@@ -69,19 +71,6 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	s := &Store{db: db, dialect: &sqlite, writer: make(chan struct{}, 1)}
 	if err := s.prepare(ctx); err != nil {
 		return nil, fmt.Errorf("open the database %s: %w", path, err)
-	}
-	return s, nil
-}
-
-// OpenPostgres opens the PostgreSQL database at a URL and migrates it.
-func OpenPostgres(ctx context.Context, url string) (*Store, error) {
-	db, err := sql.Open("pgx", url)
-	if err != nil {
-		return nil, err
-	}
-	s := &Store{db: db, dialect: &postgres}
-	if err := s.prepare(ctx); err != nil {
-		return nil, fmt.Errorf("open the database: %w", err)
 	}
 	return s, nil
 }

@@ -1,0 +1,80 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/agentteam/agentteam/quictransport"
+	"github.com/agentteam/agentteam/server/store"
+)
+
+// nodeFile holds the name of the node whose directory it is in. It also keeps a start
+// without --database from making an empty server under the identity that machines trust.
+const nodeFile = "node"
+
+// ErrNeverRun says that a database has no server's data, and that there is no directory to found one with.
+var ErrNeverRun = errors.New(`no server has run on this database: give the one that the nodes run with, or start "agentteam server" first`)
+
+// OpenNode is [OpenData] for one of the nodes that share the PostgreSQL database at a URL.
+// The operator's methods need no directory, so for them dir may be "".
+func OpenNode(ctx context.Context, dir, database string) (_ *Data, err error) {
+	if dir != "" {
+		unlock, err := claimDir(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+	d := &Data{dir: dir}
+	if d.store, err = store.OpenPostgres(ctx, database); err != nil {
+		return nil, err
+	}
+	if err := d.store.Alone(ctx, func() error { return d.joinNodes(ctx) }); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+func (d *Data) joinNodes(ctx context.Context) error {
+	shared, err := d.store.Get(ctx, store.Pin)
+	switch {
+	case err != nil:
+		return err
+	case d.dir != "":
+		if shared, err = d.enrolDir(ctx, shared); err != nil {
+			return err
+		}
+	case shared == "":
+		return ErrNeverRun
+	}
+	pin, err := quictransport.ParsePin(shared)
+	if err != nil {
+		return err
+	}
+	return d.found(ctx, pin)
+}
+
+// enrolDir makes the directory a node's, and returns the pin of all. The first node's becomes that.
+func (d *Data) enrolDir(ctx context.Context, shared string) (_ string, err error) {
+	if _, err := d.store.FirstUser(ctx); errors.Is(err, store.ErrNotFound) && HasData(d.dir) {
+		return "", fmt.Errorf("the database is empty, but %s has served with another: give that one, move the server's data into this one first, or use a new --data", d.dir)
+	}
+	if path := filepath.Join(d.dir, identityFile); shared == "" || exists(path) {
+		if d.identity, err = quictransport.LoadIdentity(path); err != nil {
+			return "", err
+		}
+		own := d.identity.Pin().String()
+		if shared, err = d.store.SetOnce(ctx, store.Pin, own); err != nil {
+			return "", err
+		} else if shared != own {
+			return "", fmt.Errorf("%s is another identity (%s) than the nodes on this database have (%s): move the file away, and this node takes theirs", path, own, shared)
+		}
+	}
+	if path := filepath.Join(d.dir, nodeFile); !exists(path) {
+		err = os.WriteFile(path, []byte(store.NewID("n")), 0o600)
+	}
+	return shared, err
+}

@@ -1,0 +1,54 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+const (
+	connectLimit = 5 * time.Second
+	// setupLock is the key of the advisory lock that [Store.Alone] takes.
+	setupLock = 0x6167656e74
+)
+
+// postgresURL lets no part of a password pass for a host or a database, which errors name.
+var postgresURL = regexp.MustCompile(`^postgres(ql)?://([^@/?#]*@)?[^@]*$`)
+
+var errPostgresURL = errors.New("the database must be a URL such as postgres://USER@HOST:5432/NAME?sslmode=verify-full, " +
+	"with any @ / ? # or % in its user, password or options percent-encoded, and any files that it names readable")
+
+// OpenPostgres opens the PostgreSQL database at a URL and migrates it. A password may also
+// come from PGPASSWORD or a password file, as for psql. No error holds it.
+func OpenPostgres(ctx context.Context, url string) (*Store, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil || !postgresURL.MatchString(url) {
+		return nil, errPostgresURL // The driver's error quotes the URL.
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectLimit)
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "agentteam")
+	s := &Store{db: stdlib.OpenDB(*config), dialect: &postgres, postgres: config}
+	if err := s.Alone(ctx, func() error { return s.prepare(ctx) }); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database: %w", err), s.Close())
+	}
+	return s, nil
+}
+
+// Alone runs work while no other process does so on this PostgreSQL database.
+func (s *Store) Alone(ctx context.Context, work func() error) error {
+	conn, err := pgx.ConnectConfig(ctx, s.postgres)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(context.WithoutCancel(ctx)) // which releases the lock
+	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock($1)`, setupLock); err != nil {
+		return err
+	}
+	return work()
+}
