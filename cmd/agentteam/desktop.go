@@ -11,7 +11,7 @@ import (
 
 func desktopCommands() []*cobra.Command {
 	commands := []*cobra.Command{
-		joinCommand(), shareCommand(), unshareCommand(), daemonCommand(), stopCommand(), serviceCommand(),
+		joinCommand(), shareCommand(), unshareCommand(), daemonCommand(), stopCommand(), serviceCommand(), handlerCommand(),
 		statusCommand(), doctorCommand(), moveCommand(), repairCommand(), leaveCommand(),
 	}
 	for _, cmd := range commands {

@@ -33,21 +33,25 @@ func joinCommand() *cobra.Command {
 				return err
 			}
 			server.Machine, server.Agents = strings.TrimSpace(name), !noAgents
-			joined, err := enrol.Join(cmd.Context(), home, server, token)
-			if err != nil {
-				return err
-			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Joined %s as %s. This machine now belongs to %s, in the workspace %s.\n",
-				printable(server.URL), printable(joined.Machine), printable(joined.Owner), printable(joined.Workspace))
-			cmd.PrintErrln(`Share a folder with "agentteam share DIR".`)
-			hintDaemon(cmd, joined.Applied)
-			return nil
+			return join(cmd, home, server, token)
 		}),
 	}
 	cmd.Flags().StringVar(&name, "name", enrol.DefaultName(), "this machine's `NAME` on the server")
 	cmd.Flags().BoolVar(&noAgents, "no-agents", false, "never let this server run agents here")
 	caFileFlag(cmd, &caFile)
 	return cmd
+}
+
+func join(cmd *cobra.Command, home string, server profile.Server, token string) error {
+	joined, err := enrol.Join(cmd.Context(), home, server, token)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "Joined %s as %s. This machine now belongs to %s, in the workspace %s.\n",
+		printable(server.URL), printable(joined.Machine), printable(joined.Owner), printable(joined.Workspace))
+	cmd.PrintErrln(`Share a folder with "agentteam share DIR".`)
+	hintDaemon(cmd, joined.Applied)
+	return nil
 }
 
 func moveCommand() *cobra.Command {
