@@ -95,7 +95,7 @@ export function computer() {
     async startOtherApp() {
       const other = spawn("/bin/sh", ["-c", '"$0" daemon --owner electron & wait', binary], { env, stdio: "ignore" });
       await answers();
-      return () => Promise.all([once(other, "exit"), other.kill("SIGKILL")]);
+      return () => other.kill("SIGKILL") && once(other, "exit");
     },
     begin: (options = {}) => hosts[hosts.push(begin(env, options)) - 1],
     async launch(options) {
@@ -108,7 +108,12 @@ export function computer() {
 }
 
 function begin(env, { argv = [], ...options }) {
-  const host = { news: [], clock: new Clock(), fetch: vi.fn(fetch), kill: vi.fn((pid, signal) => isAlive(pid) && process.kill(pid, signal)) };
+  const host = {
+    news: [],
+    clock: new Clock(),
+    fetch: vi.fn(fetch),
+    kill: vi.fn((pid, signal) => isAlive(pid) && process.kill(pid, signal)),
+  };
   function onLoad(sender) {
     sender.ipcRenderer.removeAllListeners();
     sender.ipcRenderer.invoke = async (channel, argument) =>
