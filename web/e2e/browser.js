@@ -7,6 +7,7 @@ import { expect } from "vitest";
 
 export const launchOptions = {
   executablePath: execSync("command -v chromium", { encoding: "utf8" }).trim(),
+  env: { ...process.env, DBUS_SESSION_BUS_ADDRESS: "disabled:", DBUS_SYSTEM_BUS_ADDRESS: "disabled:" },
   // No name resolves, so neither the browser nor a page can reach beyond loopback.
   args: [
     "--disable-background-networking",

@@ -52,16 +52,20 @@ test("the app is installable, shows a push, and has a page for when the server i
   const registered = new Promise((resolve) =>
     devtools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations: [first] }) => first && resolve(first)),
   );
+  // Headless, the browser accepts a notification and has nowhere to keep it.
+  const [worker] = context.serviceWorkers();
+  await worker.evaluate(() => {
+    const show = self.registration.showNotification.bind(self.registration);
+    self.registration.showNotification = (title, options) =>
+      show(title, options).then(() => (self.shown = [[title, options.data]]));
+  });
   await devtools.send("ServiceWorker.enable");
   await devtools.send("ServiceWorker.deliverPushMessage", {
     origin: world.url,
     registrationId: (await registered).registrationId,
     data: pushes[0],
   });
-  const shown = () =>
-    page.evaluate(async () =>
-      (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title, data }) => [title, data]),
-    );
+  const shown = () => worker.evaluate(() => self.shown);
   await expect
     .poll(shown)
     .toEqual([
