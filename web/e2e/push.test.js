@@ -27,7 +27,7 @@ test("the app is installable, shows a push, and has a page for when the server i
     ...launchOptions,
     permissions: ["notifications"],
   });
-  onTestFinished(() => context.close().then(() => Promise.all([world.stop(), service.close()])));
+  onTestFinished(() => context.close().then(() => (service.close(), world.stop())));
   const [page] = context.pages();
   await page.addInitScript(
     (subscription) => (PushManager.prototype.subscribe = async () => ({ toJSON: () => subscription })),
