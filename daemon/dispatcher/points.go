@@ -11,6 +11,7 @@ import (
 	"github.com/agentteam/agentteam/api/command"
 	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/daemon/journal"
+	"github.com/agentteam/agentteam/daemon/tools"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -63,7 +64,8 @@ func (t *turn) mayOverlap(mode api.Mode) bool {
 func (t *turn) watchOverlap(event api.AgentEvent) {
 	switch point := t.before; {
 	case point == nil:
-	case event.Kind == api.AgentToolCall && point.pending():
+	// Our own tools never ask, and change nothing in the folder.
+	case event.Kind == api.AgentToolCall && point.pending() && !strings.Contains(event.Tool.Name, tools.ServerName):
 		point.unasked = true
 	case event.Kind == api.AgentAsks:
 		point.unasked = false

@@ -102,7 +102,7 @@ test("a draft survives a reload and a dropped connection, and is sent once", asy
 
 test("a folder of a machine that is offline says so, and comes back by itself", async () => {
   await link(page, "Files").click();
-  await page.getByText("The machine is offline").waitFor();
+  await page.getByRole("heading", { name: "Offline", exact: true }).waitFor();
   await inspect(page, "machine-offline");
   daemon = laptop.start("daemon");
   await page.getByRole("region", { name: "Directory" }).getByText("README.md").waitFor();

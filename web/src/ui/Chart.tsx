@@ -33,6 +33,12 @@ function colour(host: HTMLElement, name: string): string {
   return resolved;
 }
 
+function timeLabel(seconds: number, step: number): string {
+  const style: Intl.DateTimeFormatOptions =
+    step >= 86_400 ? { day: "numeric", month: "short" } : { timeStyle: step >= 60 ? "short" : "medium" };
+  return new Date(seconds * 1000).toLocaleString(undefined, style);
+}
+
 function options(
   host: HTMLElement,
   { kind, series, format }: ChartProps,
@@ -43,6 +49,8 @@ function options(
     font: `11px ${getComputedStyle(host).fontFamily}`,
     ticks: { show: false },
   };
+  const powersOnly: uPlot.Axis.Filter = (_, ticks) =>
+    ticks.map((tick) => (kind !== "points" || tick.toExponential(0).startsWith("1e") ? tick : null));
   const drawn = (tone: string, i: number): uPlot.Series =>
     ({
       lines: { width: 1.75, points: { show: series[i]?.values.length === 1 } },
@@ -62,14 +70,27 @@ function options(
     cursor: { y: false, drag: { x: false } },
     scales: {
       x: { range: (_, min, max) => span() ?? [min, max] },
-      y: { range: (_, __, max) => [0, (max || 1) * 1.15] },
+      // On a linear scale one slow request would flatten all the others.
+      y: kind === "points" ? { distr: 3 } : { range: (_, __, max) => [0, (max || 1) * 1.15] },
     },
     axes: [
-      { ...axis, space: 80, grid: { show: false } },
-      { ...axis, size: 58, grid: { stroke: colour(host, "line"), width: 1 }, values: (_, ticks) => ticks.map(format) },
+      {
+        ...axis,
+        size: 28,
+        space: 90,
+        grid: { show: false },
+        values: (_, ticks, __, ___, step) => ticks.map((tick) => timeLabel(tick, step)),
+      },
+      {
+        ...axis,
+        size: 62,
+        grid: { stroke: colour(host, "line"), width: 1, filter: powersOnly },
+        filter: powersOnly,
+        values: (_, ticks: (number | null)[]) => ticks.map((tick) => (tick === null ? "" : format(tick))),
+      },
     ],
     series: [
-      {},
+      { value: (_, seconds: number | null) => (seconds === null ? "" : new Date(seconds * 1000).toLocaleString()) },
       ...series.map(({ label, tone }, i): uPlot.Series => ({
         label,
         stroke: colour(host, tone),

@@ -134,7 +134,7 @@ export function Row({ icon: Icon, lead, title, detail, href, children }: RowProp
             title
           )}
         </div>
-        {detail && <div class="muted small clip">{detail}</div>}
+        {detail && <div class="row-detail muted small">{detail}</div>}
       </div>
       {children}
     </li>

@@ -32,7 +32,7 @@ export function Loading() {
 
 function headline(error: Error): [LucideIcon, string] {
   if (error instanceof Problem) {
-    if (error.code === "MACHINE_OFFLINE") return [CloudOff, "The machine is offline"];
+    if (error.code === "MACHINE_OFFLINE") return [CloudOff, "Offline"];
     if (error.unreachable) return [CloudOff, "No connection"];
     if (error.status === 404) return [SearchX, "Not found"];
   }

@@ -13,7 +13,7 @@ export const compact = (n: number) => compactNumbers.format(n);
 export function ago(at: string): string {
   const minutes = (Date.parse(at) - Date.now()) / 60_000;
   const distance = Math.abs(minutes);
-  if (distance < 1) return "now";
+  if (distance < 1) return minutes > 0.1 ? "in a moment" : "just now";
   if (distance < 60) return relative.format(Math.trunc(minutes), "minute");
   if (distance < 24 * 60) return relative.format(Math.trunc(minutes / 60), "hour");
   return distance < 7 * 24 * 60 ? relative.format(Math.trunc(minutes / (24 * 60)), "day") : day(at);

@@ -81,7 +81,7 @@ export function StepView({ step, agent }: { step: Step; agent: string }) {
           : [CircleDashed, undefined, "not finished"];
       const summary = (
         <>
-          <span class="tool-name">{tool.name || "Tool"}</span>
+          <span class="tool-name">{tool.name?.replace(/^mcp__/, "").replaceAll("__", " ") || "Tool"}</span>
           <span class="mono clip">{visible(tool.title ?? "")}</span>
           <span class="unseen">{outcome}</span>
         </>

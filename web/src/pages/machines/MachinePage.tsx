@@ -72,7 +72,7 @@ function Overview({ machine }: { machine: Machine }) {
 }
 
 function Runtimes({ machine }: { machine: string }) {
-  const found = useGet("/machines/{machine}/runtimes", { path: { machine } });
+  const found = useGet("/machines/{machine}/runtimes", { path: { machine } }, { staleTime: 30_000 });
   return (
     <Section title="Runtimes">
       <Loaded query={found}>{({ runtimes }) => <RuntimeRows runtimes={runtimes} />}</Loaded>

@@ -154,7 +154,8 @@ function Access({ memory }: { memory: Memory }) {
           <MemoryGuests memory={memory} />
         </Section>
       )}
-      <Section title="Clone it" hint="The password is an API token.">
+      <Section title="Clone it" hint="The first uses your login. For plain git, the password is an API token.">
+        <Copyable text={`agentteam memory clone ${memory.name}`} />
         <Copyable text={`git clone ${serverUrl}${memory.git_path} ${memory.name}`} />
       </Section>
       {own && (

@@ -43,7 +43,9 @@ export function BaseChoice({ place, sides, base, agent, onChoose }: BaseChoicePr
     ? agent
       ? `One turn of ${agent}`
       : `From ${describeBase(base)} to ${short(sides.to)}`
-    : `Since ${describeBase(base)}`;
+    : agent && /^[\da-f]{40}/.test(sides.base ?? "")
+      ? `Since ${agent} began`
+      : `Since ${describeBase(base)}`;
   return (
     <>
       <Menu

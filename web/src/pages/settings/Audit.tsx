@@ -1,6 +1,6 @@
 import { ScrollText } from "lucide-preact";
 import { pathOf } from "../../api/href";
-import { usePages } from "../../api/queries";
+import { useGet, usePages } from "../../api/queries";
 import { moment, visible } from "../../ui/format";
 import { Badge } from "../../ui/Marks";
 import { Row, Rows, Section } from "../../ui/Page";
@@ -8,6 +8,14 @@ import { Empty, Loaded, MorePages } from "../../ui/States";
 
 export function Audit() {
   const pages = usePages("/audit", { query: { limit: 100 } });
+  const known = [
+    useGet("/agents").data?.agents,
+    useGet("/machines").data?.machines,
+    useGet("/members").data?.members,
+    useGet("/memories").data?.memories,
+    useGet("/conversations").data?.conversations,
+  ];
+  const names = new Map(known.flatMap((list) => list?.map(({ id, name }) => [id, name] as const) ?? []));
   return (
     <Section title="Audit trail" hint="Sign-ins, sharing, permission decisions and changes, newest first.">
       <Loaded query={pages}>
@@ -23,7 +31,10 @@ export function Audit() {
                     key={id}
                     title={
                       <>
-                        {operation.replaceAll("-", " ")} <code class="muted">{visible(pathOf(target ?? ""))}</code>
+                        {operation.replaceAll("-", " ")}{" "}
+                        <code class="muted">
+                          {visible(pathOf(target ?? "").replace(/[^/]+/g, (segment) => names.get(segment) ?? segment))}
+                        </code>
                       </>
                     }
                     detail={
