@@ -81,7 +81,7 @@ func Turn(delivery command.Delivery, paths []string, recap string) string {
 func Recap(recap string, message api.Message, reply string) string {
 	recap += quote(author(message), api.Shorten(message.Text, maxRecalled))
 	if reply != "" {
-		recap += quote("You", api.Shorten(reply, maxRecalled))
+		recap += quote("Your answer", api.Shorten(reply, maxRecalled))
 	}
 	for len(recap) > maxRecap {
 		_, recap, _ = strings.Cut(recap, "\n\n")
@@ -89,12 +89,13 @@ func Recap(recap string, message api.Message, reply string) string {
 	return recap
 }
 
+// author has a space in it for all but a person, whose name can have none.
 func author(message api.Message) string {
 	switch message.Author.Kind {
 	case api.MemberAgent:
 		return "the agent " + message.Author.Name
 	case api.MemberServer:
-		return "AgentTeam"
+		return "the AgentTeam server"
 	}
 	return message.Author.Name
 }
@@ -102,10 +103,24 @@ func author(message api.Message) string {
 // quote marks each line, so that no text can pass for another person's. The result
 // has one blank line, at its end.
 func quote(who, text string) string {
-	return who + ":\n> " + lineBreaks.Replace(fileMention.ReplaceAllString(text, `$1\$2`)) + "\n\n"
+	return who + ":\n> " + lineBreaks.Replace(withAt.ReplaceAllStringFunc(text, escapeFileMentions)) + "\n\n"
 }
 
 var lineBreaks = strings.NewReplacer("\r\n", "\n> ", "\r", "\n> ", "\n", "\n> ", "\v", "\n> ", "\f", "\n> ", "\u0085", "\n> ", "\u2028", "\n> ", "\u2029", "\n> ")
 
-// fileMention is an @ before a path, for which a runtime may attach the file without asking.
-var fileMention = regexp.MustCompile(`(^|[^\w\\])(@(?:["'~.]|[^\s@]*[/\\]))`)
+// withAt is a word with an @ in it, and mention an @ that does not go on from a letter.
+var (
+	withAt  = regexp.MustCompile(`\S*@\S*`)
+	mention = regexp.MustCompile(`\B@`)
+)
+
+// escapeFileMentions marks each @ of a word that may be a path, for which a runtime may
+// attach the file without asking.
+func escapeFileMentions(word string) string {
+	if !pathSign.MatchString(word) {
+		return word
+	}
+	return mention.ReplaceAllLiteralString(word, `\@`)
+}
+
+var pathSign = regexp.MustCompile(`@(?:["'~.]|.*[/\\])`)
