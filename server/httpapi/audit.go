@@ -3,6 +3,7 @@ package httpapi
 import (
 	"context"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -13,6 +14,10 @@ import (
 
 // routine operations are audited only when they do not succeed, because then they decide nothing.
 var routine = map[string]bool{"fetch-memory": true, "refresh-login": true, "inspect-link": true, "start-oidc": true, "authorize-oidc": true, "mark-read": true}
+
+// grantsRights matches the routes whose entries a crash must not lose. A server holds a short
+// answer back until its handler returns, so they are stored before anyone has heard of success.
+var grantsRights = regexp.MustCompile(`/(auth|me|enrolments|workspaces$|members|invitations|handover|machine-invites|key|grants|approvals|approve)(/|$)`)
 
 func (s *service) addAudit() {
 	type params struct {
@@ -58,8 +63,13 @@ func (s *service) beginAudit(e *exchange) (end func()) {
 		default:
 			record.Outcome = api.AuditOK
 		}
-		if record.Operation != "" && (record.Outcome != api.AuditOK || !routine[record.Operation]) {
-			s.Auth.Audit(e, record)
+		succeeded := record.Outcome == api.AuditOK
+		if record.Operation == "" || succeeded && routine[record.Operation] {
+			return
+		}
+		s.Auth.Audit(e, record)
+		if succeeded && grantsRights.MatchString(pattern) {
+			_ = s.Auth.FlushAudit(context.WithoutCancel(e)) // Its Run tries again, and reports a failing database.
 		}
 	}
 }
