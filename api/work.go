@@ -46,7 +46,8 @@ type NewTask struct {
 	Conversation string `json:"conversation,omitempty" doc:"Name or ID. By default the one that an agent works in now, or else the one that you share with the assignee."`
 }
 
-// TaskChange sets the fields that are not nil.
+// TaskChange sets the fields that are not nil. The title and the description change only
+// with the rights of the person who made the task, or who owns the agent that did.
 type TaskChange struct {
 	Title        *string     `json:"title,omitempty"`
 	Description  *string     `json:"description,omitempty"`

@@ -88,6 +88,9 @@ func (r *rig) connectLaptop() *laptop {
 	remote.Handle(executor, endpoint.WorkspaceRead, l.read)
 	remote.Handle(executor, endpoint.WorkspaceList, l.list)
 	remote.Handle(executor, endpoint.MachineFolders, l.folders)
+	remote.Handle(executor, endpoint.AgentCreate, func(context.Context, endpoint.AgentCreateInput, io.Reader) (answer remote.Answer[endpoint.AgentCreateOutput], err error) {
+		return answer, nil
+	})
 	link := session.NewClient(session.ClientConfig{Dialer: r.dialer(), Key: r.enrol("laptop").Key, Version: "1.2.3", Executor: executor, Logger: silent})
 	desktop.Attach(link)
 	ctx, cancel := context.WithCancel(context.Background())

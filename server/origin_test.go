@@ -115,6 +115,18 @@ func TestOriginUserInteractiveOnAnEndpointThatIsNotWarmRefreshesLeaseButKeepsIts
 	r.wantLeases(before+1, 0)
 }
 
+func TestAScheduleThatFiresWarmsNoLink(t *testing.T) {
+	r, ctx := startWarm(t), t.Context()
+	person := r.client()
+	r.token = must(r.data.Token(ctx, store.ServiceToken))
+	must(r.client().CreateAgent(ctx, api.NewAgent{Name: "fixer", Machine: "laptop", Runtime: "claude"}))
+	id := must(person.CreateSchedule(ctx, api.NewSchedule{Agent: "fixer", Text: "now", At: "1ms"})).ID
+	eventually(t, "it has run", func() bool { return must(person.Schedule(ctx, id)).Status == api.ScheduleDone })
+	if leases, links := r.events("lease_refreshed"), r.machine().WarmLinks; leases != 0 || links != 0 {
+		t.Errorf("%d leases and %d warm links", leases, links)
+	}
+}
+
 func TestDownloadDialsALinkOfItsOwn(t *testing.T) {
 	r := startWarm(t)
 	if link := r.get(filesRoute+"digits?download=1", api.OriginHeader, "background").want(t, 200, digits).link(); link != "demand" {

@@ -92,8 +92,8 @@ func (a *Authority) RefuseGuest(ctx context.Context, user store.User, machine st
 }
 
 // InTurn gives an agent the rights of whoever began a turn of its own: the one named, or
-// with "" the one that it is in. If that may be either of two people's, or the agent has
-// been closed to them, it has nobody's. It leaves a person as they are.
+// with "" the one that it is in. It has nobody's if that may be either of two people's, or
+// is a guest's and has ended or the agent has been closed to them. It leaves a person as they are.
 func (a *Authority) InTurn(ctx context.Context, actor Actor, turnID string) (Actor, error) {
 	if actor.Kind != api.MemberAgent {
 		return actor, nil
@@ -112,7 +112,9 @@ func (a *Authority) InTurn(ctx context.Context, actor Actor, turnID string) (Act
 		return Actor{}, err
 	}
 	access, err := v.AgentAccess(turn.PersonID, store.Agent{Agent: api.Agent{ID: actor.ID, Machine: api.Ref{ID: turn.MachineID}, Owner: api.Ref{ID: turn.OwnerID}}})
-	if actor.Person, actor.Turn, actor.Chain = turn.PersonID, turn.ID, turn.Chain; contested || access == "" {
+	// Otherwise whoever has the agent's machine could act for a guest ever after.
+	lapsed := turn.Status.Ended() && access != api.AccessOwner
+	if actor.Person, actor.Turn, actor.Chain = turn.PersonID, turn.ID, turn.Chain; contested || lapsed || access == "" {
 		actor.Person = ""
 	}
 	return actor, err

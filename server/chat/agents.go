@@ -104,6 +104,10 @@ func (s *Service) announce(agent api.Agent) (done func()) {
 }
 
 func (c *change) addAgent(owner auth.Actor, agent store.Agent) error {
+	// Nobody could remove the agent of someone who left while their machine prepared it.
+	if _, err := c.Person(c.workspace, owner.ID); err != nil {
+		return explain(err, "You are no longer in this workspace. Ask an owner for an invitation.")
+	}
 	if err := checkName(c.View, c.workspace, "an agent", agent.Name); err != nil {
 		return err
 	}

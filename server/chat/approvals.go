@@ -13,7 +13,7 @@ import (
 )
 
 var errNoGrant = remote.Errorf(api.CodeForbidden,
-	`A service token cannot allow what an agent asks, or let it act without asking. Use its owner's own token, from "agentteam server token".`)
+	`A service token cannot allow what an agent asks, or let it act without asking. Sign in with "agentteam login", or use a personal token.`)
 
 func approvalOf(v store.View, actor auth.Actor, id string) (api.Approval, error) {
 	if err := onlyPeople(actor); err != nil {

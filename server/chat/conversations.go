@@ -15,7 +15,13 @@ import (
 // maxMembers bounds the turns that one message can start.
 const maxMembers = 100
 
+var errForNobody = remote.Errorf(api.CodeNotFound,
+	"This agent acts for nobody now, so it reaches no conversation: a guest's turn is over, or it has turns of two people and named neither. Ask again within a turn.")
+
 func conversationOf(v store.View, actor auth.Actor, ref string) (store.Conversation, error) {
+	if actor.Person == "" {
+		return store.Conversation{}, errForNobody
+	}
 	conversation, err := v.SharedConversation(actor.ID, actor.Person, actor.Workspace, strings.TrimLeft(ref, "@#"))
 	return conversation, explain(err, "You have no agent or channel %.80q. Check the name, or create it first.", ref)
 }
@@ -86,13 +92,12 @@ func (s *Service) AddMember(ctx context.Context, actor auth.Actor, channelRef, r
 // RemoveMember lets the actor leave a channel, take their agent out of it or, if
 // they made it, anyone else. A person's agents leave with them.
 func (s *Service) RemoveMember(ctx context.Context, actor auth.Actor, channelRef, ref string) (api.Conversation, error) {
-	name := strings.TrimPrefix(ref, "@")
 	return s.changeChannel(ctx, actor, channelRef, func(v store.View, channel *store.Conversation) error {
-		i := slices.IndexFunc(channel.Members, func(m api.Member) bool { return m.ID == name || strings.EqualFold(m.Name, name) })
-		if i < 0 {
+		member, found := MemberIn(channel.Conversation, ref)
+		if !found {
 			return remote.Errorf(api.CodeNotFound, "The channel has no member %.80q.", ref)
 		}
-		id := channel.Members[i].ID
+		id := member.ID
 		if id == channel.CreatorID {
 			return remote.Errorf(api.CodeForbidden, "Whoever made a channel stays in it. They can archive it instead.")
 		}
@@ -100,7 +105,7 @@ func (s *Service) RemoveMember(ctx context.Context, actor auth.Actor, channelRef
 			return errNotCreator
 		}
 		agents, err := v.AgentsOf(id, actor.Workspace)
-		for _, gone := range append(mapped(agents, memberOf), channel.Members[i]) {
+		for _, gone := range append(mapped(agents, memberOf), member) {
 			channel.Members = slices.DeleteFunc(channel.Members, is(gone.ID))
 		}
 		return err
@@ -192,6 +197,19 @@ func checkName(v store.View, workspaceID, what, name string) error {
 		return remote.Errorf(api.CodeNameTaken, "The workspace already has an agent or a channel named %q. Choose another name.", name)
 	}
 	return err
+}
+
+// MemberIn finds a member of a conversation by ID or else by name.
+func MemberIn(conversation api.Conversation, ref string) (api.Member, bool) {
+	ref = strings.TrimPrefix(strings.TrimSpace(ref), "@")
+	i := slices.IndexFunc(conversation.Members, is(ref))
+	if i < 0 {
+		i = slices.IndexFunc(conversation.Members, func(m api.Member) bool { return strings.EqualFold(m.Name, ref) })
+	}
+	if i < 0 {
+		return api.Member{}, false
+	}
+	return conversation.Members[i], true
 }
 
 func is(id string) func(api.Member) bool { return func(m api.Member) bool { return m.ID == id } }

@@ -43,7 +43,7 @@ func place(c chat.Change, task *api.Task, to api.TaskChange) error {
 	if err != nil {
 		return err
 	}
-	assignee, found := memberIn(conversation, who)
+	assignee, found := chat.MemberIn(conversation, who)
 	switch {
 	case who == "":
 		task.Conversation, task.Assignee = refOf(conversation), nil
@@ -68,7 +68,7 @@ func place(c chat.Change, task *api.Task, to api.TaskChange) error {
 func sharedWith(c chat.Change, who string) (api.Conversation, api.Member, error) {
 	// This also begins the conversation with an agent that the actor has yet to talk to.
 	if own, err := c.OpenConversation(who); err == nil && own.Kind == api.Direct {
-		if member, found := memberIn(own, who); found && member.ID != c.Actor.ID {
+		if member, found := chat.MemberIn(own, who); found && member.ID != c.Actor.ID {
 			return own, member, nil
 		}
 	}
@@ -77,7 +77,7 @@ func sharedWith(c chat.Change, who string) (api.Conversation, api.Member, error)
 		return api.Conversation{}, api.Member{}, err
 	}
 	shared = slices.DeleteFunc(shared, func(conversation api.Conversation) bool {
-		_, found := memberIn(conversation, who)
+		_, found := chat.MemberIn(conversation, who)
 		return !found || conversation.Archived
 	})
 	if direct := slices.DeleteFunc(slices.Clone(shared), func(conversation api.Conversation) bool { return conversation.Kind != api.Direct }); len(direct) == 1 {
@@ -87,7 +87,7 @@ func sharedWith(c chat.Change, who string) (api.Conversation, api.Member, error)
 	case 0:
 		return api.Conversation{}, api.Member{}, errStranger(who)
 	case 1:
-		member, _ := memberIn(shared[0], who)
+		member, _ := chat.MemberIn(shared[0], who)
 		return shared[0], member, nil
 	}
 	return api.Conversation{}, api.Member{}, badRequest("The task could live in several conversations, such as %s and %s. Name one.", shared[0].Name, shared[1].Name)
@@ -104,7 +104,7 @@ func (s *Service) colleague(ctx context.Context, actor auth.Actor, who string) (
 	}
 	list, err := s.chat.Conversations(ctx, actor)
 	for _, conversation := range list.Conversations {
-		if member, found := memberIn(conversation, who); found {
+		if member, found := chat.MemberIn(conversation, who); found {
 			return member.ID, nil
 		}
 	}

@@ -88,14 +88,21 @@ func (r *rig) person(name string) member {
 	return r.signIn(must(r.store.AddUser(r.ctx, name, r.admin.Actor.Workspace)), store.PersonalToken)
 }
 
-// agent makes one of admin's, on a machine of its own.
-func (r *rig) agent(name string) member {
-	workspace := r.admin.Actor.Workspace
-	check(r.store.PutMachine(r.ctx, workspace, r.admin.ID, name+"-host", name))
-	agent := must(r.chat.CreateAgent(r.ctx, r.admin.Actor, must(r.store.Machine(r.ctx, workspace, name+"-host")), api.NewAgent{Name: name, Runtime: "claude"},
+// makeAgent makes one on a machine of its own, and calls meanwhile while that prepares it.
+func (r *rig) makeAgent(owner member, name string, meanwhile func()) (api.Agent, error) {
+	workspace := owner.Actor.Workspace
+	check(r.store.PutMachine(r.ctx, workspace, owner.ID, name+"-host", name))
+	return r.chat.CreateAgent(r.ctx, owner.Actor, must(r.store.Machine(r.ctx, workspace, name+"-host")), api.NewAgent{Name: name, Runtime: "claude"},
 		func(endpoint.AgentCreateInput) (endpoint.AgentCreateOutput, error) {
+			meanwhile()
 			return endpoint.AgentCreateOutput{Folder: "app", Base: "abc123"}, nil
-		}))
+		})
+}
+
+func (r *rig) agent(name string) member { return r.agentOf(r.admin, name) }
+
+func (r *rig) agentOf(owner member, name string) member {
+	agent := must(r.makeAgent(owner, name, func() {}))
 	var token string
 	r.update(func(tx *store.Tx) (err error) {
 		token, err = auth.IssueAgentToken(tx, agent.ID)

@@ -51,7 +51,7 @@ func (s *Service) RequestReview(ctx context.Context, actor auth.Actor, in api.Ne
 		if err != nil {
 			return err
 		}
-		reviewer, _ := memberIn(conversation, cmp.Or(in.Reviewer, c.Actor.Person))
+		reviewer, _ := chat.MemberIn(conversation, cmp.Or(in.Reviewer, c.Actor.Person))
 		if reviewer.Kind != api.MemberPerson {
 			return remote.Errorf(api.CodeNotFound, "%s has no person %.80q. Name one of its people as the reviewer.", conversation.Name, cmp.Or(in.Reviewer, c.Actor.Person))
 		}

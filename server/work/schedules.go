@@ -113,7 +113,7 @@ func aim(c chat.Change, schedule *api.Schedule, in api.NewSchedule) error {
 	if err != nil {
 		return err
 	}
-	person, found := memberIn(conversation, c.Actor.Person)
+	person, found := chat.MemberIn(conversation, c.Actor.Person)
 	if !found {
 		return remote.Errorf(api.CodeForbidden, "The person that you work for is not in %s. Schedule it where they are.", conversation.Name)
 	}
@@ -136,7 +136,7 @@ func aim(c chat.Change, schedule *api.Schedule, in api.NewSchedule) error {
 func targetOf(c chat.Change, in api.NewSchedule) (conversation api.Conversation, agent api.Member, err error) {
 	if c.Actor.Kind == api.MemberAgent {
 		conversation, err = whereAgentWorks(c, in.Conversation)
-		if named, _ := memberIn(conversation, orSelf(c.Actor, cmp.Or(in.Agent, "me"))); err == nil && named.ID != c.Actor.ID {
+		if named, _ := chat.MemberIn(conversation, orSelf(c.Actor, cmp.Or(in.Agent, "me"))); err == nil && named.ID != c.Actor.ID {
 			err = remote.Errorf(api.CodeForbidden, "An agent schedules only itself. Leave out the agent, or hand the other one a task.")
 		}
 		return conversation, c.Actor.Member, err
@@ -145,7 +145,7 @@ func targetOf(c chat.Change, in api.NewSchedule) (conversation api.Conversation,
 		return conversation, agent, badRequest("Name the agent that the schedule is for.")
 	}
 	conversation, err = c.OpenConversation(cmp.Or(in.Conversation, in.Agent))
-	if agent, _ = memberIn(conversation, in.Agent); err == nil && agent.Kind != api.MemberAgent {
+	if agent, _ = chat.MemberIn(conversation, in.Agent); err == nil && agent.Kind != api.MemberAgent {
 		err = remote.Errorf(api.CodeNotFound, "%s has no agent %.80q. Name one of its agents.", conversation.Name, in.Agent)
 	}
 	return conversation, agent, err

@@ -3,6 +3,7 @@ package work
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"unicode/utf8"
 
@@ -82,7 +83,7 @@ func (s *Service) ClaimTask(ctx context.Context, actor auth.Actor, ref string) (
 }
 
 // ChangeTask updates a task or hands it over. Any person in its conversation may, and
-// an agent that made it or has it.
+// an agent that made it or has it, but not all of them may reword it.
 func (s *Service) ChangeTask(ctx context.Context, actor auth.Actor, ref string, to api.TaskChange) (task api.Task, err error) {
 	err = s.chat.Act(ctx, actor, func(c chat.Change) error {
 		if task, err = taskOf(c.View, actor, ref); err != nil {
@@ -100,6 +101,11 @@ func edit(c chat.Change, task *api.Task, to api.TaskChange) error {
 	before := *task
 	if err := reword(task, to); err != nil {
 		return err
+	}
+	if task.Title != before.Title || task.Description != before.Description {
+		if err := mayReword(c, before); err != nil {
+			return err
+		}
 	}
 	if err := place(c, task, to); err != nil {
 		return err
@@ -130,7 +136,24 @@ func edit(c chat.Change, task *api.Task, to api.TaskChange) error {
 	if err := c.SaveTask(task); err != nil || task.Status.Ended() || !handedOver && !before.Status.Ended() {
 		return err
 	}
-	return tellAssignee(c, *task)
+	told := *task
+	if to.Note == nil {
+		told.Note = "" // Anyone may have left it, and the message is in the actor's name.
+	}
+	return tellAssignee(c, told)
+}
+
+// mayReword keeps a task's text its creator's, because whoever hands it to an agent
+// sends that text with their own rights.
+func mayReword(c chat.Change, task api.Task) error {
+	if task.Conversation.ID == "" || task.Creator.ID == c.Actor.Person {
+		return nil // It is being made, or is theirs.
+	}
+	_, err := c.AgentOf(c.Actor.Person, c.Actor.Workspace, task.Creator.ID)
+	if errors.Is(err, store.ErrNotFound) {
+		return remote.Errorf(api.CodeForbidden, "The title and description of task %d are those that %s wrote. Leave a note, or make a new task.", task.Number, task.Creator.Name)
+	}
+	return err
 }
 
 func reword(task *api.Task, to api.TaskChange) (err error) {

@@ -16,7 +16,6 @@ import (
 	"errors"
 	"log/slog"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -94,19 +93,6 @@ func setText(field *string, what, text string) error {
 		return remote.Errorf(remote.CodeTooLarge, "%s may have %d KiB. Keep the rest in a file, and name that.", what, maxText>>10)
 	}
 	return nil
-}
-
-// memberIn finds a member of a conversation by ID or name.
-func memberIn(conversation api.Conversation, ref string) (api.Member, bool) {
-	ref = strings.TrimPrefix(strings.TrimSpace(ref), "@")
-	i := slices.IndexFunc(conversation.Members, func(m api.Member) bool { return m.ID == ref })
-	if i < 0 {
-		i = slices.IndexFunc(conversation.Members, func(m api.Member) bool { return strings.EqualFold(m.Name, ref) })
-	}
-	if i < 0 {
-		return api.Member{}, false
-	}
-	return conversation.Members[i], true
 }
 
 // whereAgentWorks finds the conversation that an agent names, or else the one that it works in.
