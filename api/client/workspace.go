@@ -59,6 +59,11 @@ func (c *Client) InviteMachine(ctx context.Context, invite api.NewMachineInvite)
 	return post[api.MachineInvite](ctx, c, c.inWorkspace("machine-invites"), invite)
 }
 
+// RevokeMachineInvites ends the caller's join strings that have not been used.
+func (c *Client) RevokeMachineInvites(ctx context.Context) error {
+	return c.remove(ctx, c.inWorkspace("machine-invites"))
+}
+
 // RenameMachine gives one of the caller's machines another name.
 func (c *Client) RenameMachine(ctx context.Context, machine, name string) (api.Machine, error) {
 	return submit[api.Machine](ctx, c, http.MethodPatch, c.inWorkspace("machines", machine), api.Naming{Name: name})

@@ -148,6 +148,10 @@ func machineCommands() *cobra.Command {
 		}
 		return err
 	})
+	uninvite := changeCommand(&cobra.Command{Use: "uninvite", Short: "End all your join strings that have not been used", Args: takes()},
+		func(cmd *cobra.Command, c *client.Client, _ []string) (string, error) {
+			return `Your unused join strings have ended. "agentteam machines" shows which machines have joined.`, c.RevokeMachineInvites(cmd.Context())
+		})
 	rename := changeCommand(&cobra.Command{Use: "rename MACHINE NAME", Short: "Rename one of your machines", Args: takes("MACHINE", "NAME")},
 		func(cmd *cobra.Command, c *client.Client, args []string) (string, error) {
 			machine, err := c.RenameMachine(cmd.Context(), args[0], args[1])
@@ -159,5 +163,5 @@ func machineCommands() *cobra.Command {
 		})
 	list := machinesCommand()
 	list.Use = "list"
-	return commandFamily("machine", "Add, rename and revoke your machines", list, invite, rename, revoke)
+	return commandFamily("machine", "Add, rename and revoke your machines", list, invite, uninvite, rename, revoke)
 }

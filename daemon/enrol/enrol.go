@@ -57,7 +57,7 @@ func Join(ctx context.Context, home string, server profile.Server, token string)
 	}
 	applied, err := control.Apply(context.WithoutCancel(ctx), home, profile.Change{Join: &server})
 	if err != nil {
-		return Joined{}, fmt.Errorf("the server took the invite, but its key was not saved, so run \"agentteam server revoke %s\" there and join with a new invite: %w", server.Machine, err)
+		return Joined{}, fmt.Errorf("the server took the invite, but its key was not saved, so run \"agentteam machine revoke %s\" where you are signed in, and join with a new invite: %w", server.Machine, err)
 	}
 	return Joined{applied, enrolled.Machine.Name, enrolled.Workspace.Name, enrolled.Owner.Name}, nil
 }

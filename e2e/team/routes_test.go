@@ -65,6 +65,7 @@ GET    W/grants                    MBORW
 
 GET    W/machines                  MBORW
 POST   W/machine-invites           MBORW     {}
+DELETE W/machine-invites           MBORW
 PATCH  W/machines/{newMachine}     O         {"name":"{name}"}
 DELETE W/machines/{newMachine}/key O
 GET    M/folders                   ORW

@@ -64,7 +64,7 @@ func (a *Authority) Enrol(ctx context.Context, invite, name string) (api.Enrolme
 func explainEnrol(err error, name string) error {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		return remote.Errorf(api.CodeInviteUnknown, "This server did not make that join string. "+askAgain)
+		return remote.Errorf(api.CodeInviteUnknown, "This server did not make that join string, or it was revoked. "+askAgain)
 	case errors.Is(err, store.ErrInviteUsed):
 		return remote.Errorf(api.CodeInviteUsed, "That join string was already used, and each enrols one machine. "+askAgain)
 	case errors.Is(err, store.ErrInviteExpired):

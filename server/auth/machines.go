@@ -7,7 +7,6 @@ import (
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/server/store"
-	"github.com/agentteam/agentteam/session/remote"
 )
 
 // MachineInviteLifetime is the default for a join string.
@@ -24,6 +23,14 @@ func (a *Authority) InviteMachine(ctx context.Context, actor Actor, in api.NewMa
 	return api.MachineInvite{Join: api.Join{URL: serverURL, Pin: a.Pin, Token: token}.String(), Expires: store.Now().Add(lifetime)}, err
 }
 
+// RevokeMachineInvites ends the actor's join strings that have not been used.
+func (a *Authority) RevokeMachineInvites(ctx context.Context, actor Actor) error {
+	if err := actor.inPerson(); err != nil {
+		return err
+	}
+	return a.store.Update(ctx, actor.Workspace, func(tx *store.Tx) error { return tx.DropInvites(actor.ID) })
+}
+
 // ownMachine finds a machine of the actor's own. Nothing that they opened to others counts.
 func (a *Authority) ownMachine(ctx context.Context, actor Actor, ref string) (store.Machine, error) {
 	if err := actor.inPerson(); err != nil {
@@ -33,7 +40,7 @@ func (a *Authority) ownMachine(ctx context.Context, actor Actor, ref string) (st
 	if err == nil && machine.OwnerID != actor.ID {
 		err = store.ErrNotFound
 	}
-	return machine, ifMissing(err, remote.Errorf(api.CodeNotFound, `You have no machine %.80q. "agentteam machines" lists yours.`, ref))
+	return machine, ifMissing(err, noMachine(ref))
 }
 
 // RenameMachine gives one of the actor's machines another name.

@@ -75,6 +75,10 @@ func (s *service) addOwnMachines() {
 		func(ctx context.Context, actor auth.Actor, in *workspaceBody[api.NewMachineInvite]) (api.MachineInvite, error) {
 			return s.Auth.InviteMachine(ctx, actor, in.Body)
 		})
+	act(s, http.MethodDelete, workspacePath+"/machine-invites", "revoke-machine-invites", "End your join strings that have not been used",
+		func(ctx context.Context, actor auth.Actor, _ *WorkspaceParams) (struct{}, error) {
+			return struct{}{}, s.Auth.RevokeMachineInvites(ctx, actor)
+		})
 	act(s, http.MethodPatch, machinesPath+"/{machine}", "rename-machine", "Rename one of your machines",
 		func(ctx context.Context, actor auth.Actor, in *renameParams) (api.Machine, error) {
 			machine, err := s.Auth.RenameMachine(ctx, actor, in.Machine, in.Body.Name)

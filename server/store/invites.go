@@ -25,6 +25,11 @@ func (s *Store) AddInvite(ctx context.Context, hash, workspaceID, userID string,
 	})
 }
 
+// DropInvites ends a member's unused invites to the transaction's workspace.
+func (tx *Tx) DropInvites(userID string) error {
+	return tx.exec(`DELETE FROM invites WHERE workspace_id = $1 AND user_id = $2 AND used_at IS NULL`, tx.workspace, userID)
+}
+
 // Enrol spends an invite on a new machine, or on its owner's revoked one of that name.
 // If it fails, the invite is as it was.
 func (s *Store) Enrol(ctx context.Context, inviteHash, name, keyHash string) (Machine, error) {

@@ -70,12 +70,16 @@ func (s *Store) PutMachine(ctx context.Context, workspaceID, ownerID, name, keyH
 // is the hash of nothing.
 const revoked = `machines.key_hash = machines.id`
 
-// Revoke ends a machine's key and its agents' tokens. Its name and its agents wait for
-// [Store.Enrol] to give them to another computer of the same owner.
+// Revoke ends a machine's key, its agents' tokens and the grants on its folders. Its name and its
+// agents wait for [Store.Enrol] to give them to another computer of the same owner.
 func (s *Store) Revoke(ctx context.Context, machineID string) error {
 	return s.Change(ctx, func(tx *Tx) error {
 		tx.NoteRevocation()
 		if err := tx.exec(`UPDATE machines SET key_hash = id WHERE id = $1`, machineID); err != nil {
+			return err
+		}
+		// A grant knows its directory by the path, which the next computer may have too.
+		if err := tx.exec(`DELETE FROM grants WHERE machine_id = $1 AND agent_id = ''`, machineID); err != nil {
 			return err
 		}
 		return tx.exec(`UPDATE agents SET token_hash = NULL WHERE machine_id = $1`, machineID)
