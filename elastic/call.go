@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -76,8 +75,8 @@ func (c *call) obtain(resuming bool) error {
 		if err != nil {
 			return err
 		}
-		if !slices.Contains(link.Endpoints(), d.Scope()) {
-			return remote.Unsupported(d.Scope())
+		if err := link.Serves(d.Scope()); err != nil {
+			return err
 		}
 		m := c.inv.machine(link)
 		if !resuming && link != failedOn {

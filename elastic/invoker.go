@@ -120,6 +120,7 @@ func (inv *Invoker) machine(link *session.Link) machine {
 		current:  link.Current(),
 		open:     func(open grant.Open) error { return grant.OpenLink.Send(link, open) },
 		watch:    link.Watch,
+		protocol: link.Protocol(),
 		capable:  link.Has(grant.Capability),
 		registry: remote.RegistryVersion(link.Endpoints()),
 		warm:     inv.profile.among(link.Endpoints()),

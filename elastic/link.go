@@ -7,7 +7,6 @@ import (
 
 	"github.com/agentteam/agentteam/elastic/grant"
 	"github.com/agentteam/agentteam/quictransport"
-	"github.com/agentteam/agentteam/session"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -26,6 +25,7 @@ type peer struct {
 	watch   func(quictransport.Conn)
 	// capable says that the daemon can open request links at all.
 	capable  bool
+	protocol int
 	registry string
 	warm     []remote.Scope
 }
@@ -68,7 +68,7 @@ func (l *link) claims() grant.Claims {
 	key := l.peer.key
 	return grant.Claims{
 		Workspace: key.Workspace, Machine: key.Machine, Generation: key.Generation, Node: key.Node,
-		LinkID: l.id, Protocol: session.Protocol, Registry: l.peer.registry, Purpose: l.spec.Purpose,
+		LinkID: l.id, Protocol: l.peer.protocol, Registry: l.peer.registry, Purpose: l.spec.Purpose,
 	}
 }
 

@@ -54,7 +54,7 @@ type poolModel struct {
 }
 
 func (m *poolModel) connect(i int) {
-	p := &peer{key: Key{Machine: fmt.Sprint(i), Generation: fmt.Sprint(len(m.former))}, capable: true, warm: []remote.Scope{read.Scope()}}
+	p := &peer{key: Key{Machine: fmt.Sprint(i), Generation: fmt.Sprint(len(m.former))}, capable: true, protocol: session.Protocol, warm: []remote.Scope{read.Scope()}}
 	p.current, m.retire[i] = context.WithCancel(context.Background())
 	p.open = func(open grant.Open) error {
 		m.mu.Lock()

@@ -135,7 +135,7 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	s.hub, err = hub.New(ctx, hub.Config{
-		Store: data.store, Auth: data.auth, Identity: data.identity, Node: "main", Listener: s.chat,
+		Store: data.store, Auth: data.auth, Identity: data.identity, Version: config.Version, Node: "main", Listener: s.chat,
 		Meter: config.Meter, Tracer: config.Tracer, Logger: config.Logger,
 	})
 	if err != nil {

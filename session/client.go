@@ -19,9 +19,10 @@ type ClientConfig struct {
 	// Key is the machine key.
 	Key string
 	// Version is the daemon's release.
-	Version  string
-	Executor *remote.Executor
-	Logger   *slog.Logger
+	Version   string
+	Protocols Protocols
+	Executor  *remote.Executor
+	Logger    *slog.Logger
 }
 
 // Client is a daemon's side of the Session Link to one server.
@@ -56,6 +57,7 @@ type Status struct {
 // NewClient returns a client that does nothing until [Client.Run].
 func NewClient(config ClientConfig) *Client {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	config.Protocols = config.Protocols.orOurs()
 	c := &Client{
 		config:    config,
 		process:   rand.Text(),
@@ -156,7 +158,7 @@ func (c *Client) markDisconnected(problem error) {
 // open dials and starts a generation. keeps names the one that is still held.
 func (c *Client) open(ctx context.Context, keeps string, dial func(quictransport.Hello) (*quictransport.Link, error)) (*Generation, error) {
 	greeting, _ := remote.Encode(Greeting{
-		Protocol: Protocol, Version: c.config.Version, Process: c.process,
+		Protocol: c.config.Protocols.Newest, Oldest: c.config.Protocols.Oldest, Version: c.config.Version, Process: c.process,
 		Capabilities: c.capabilities, Endpoints: c.config.Executor.Scopes(), Keeps: keeps,
 	})
 	began := time.Now()
@@ -165,11 +167,14 @@ func (c *Client) open(ctx context.Context, keeps string, dial func(quictransport
 		return nil, err
 	}
 	var w welcome
-	if err := remote.Decode(conn.Answer, &w); err != nil {
+	if err = remote.Decode(conn.Answer, &w); err == nil && !c.config.Protocols.has(w.Protocol) {
+		err = protocolMismatch("unknown", Protocols{w.Protocol, w.Protocol}, c.config.Version, c.config.Protocols)
+	}
+	if err != nil {
 		_ = conn.Close()
 		return nil, err
 	}
-	g := &Generation{id: w.Generation, client: c, conn: conn, since: time.Now()}
+	g := &Generation{id: w.Generation, welcome: w, client: c, conn: conn, since: time.Now()}
 	g.ctx, g.end = context.WithCancelCause(conn.Context())
 	g.pulse.smoothed = min(time.Since(began)/2, time.Second) // no dial takes fewer round trips
 	c.pacer.Reset()

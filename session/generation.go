@@ -12,14 +12,15 @@ import (
 
 // Generation is the daemon's end of one Session Link.
 type Generation struct {
-	id     string
-	client *Client
-	conn   *quictransport.Link
-	since  time.Time
-	out    outboxes
-	pulse  pulse
-	ctx    context.Context
-	end    context.CancelCauseFunc
+	id      string
+	welcome welcome
+	client  *Client
+	conn    *quictransport.Link
+	since   time.Time
+	out     outboxes
+	pulse   pulse
+	ctx     context.Context
+	end     context.CancelCauseFunc
 }
 
 // ID is the Session Generation that the server gave.

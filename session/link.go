@@ -26,6 +26,7 @@ type Link struct {
 	peer       Peer
 	greeting   Greeting
 	generation string
+	protocol   int
 	conn       quictransport.ServerConn
 	streams    *remote.Streams
 	pacer      *remote.Pacer
@@ -44,8 +45,8 @@ type Link struct {
 	heard chan struct{} // closed by the next echo, if someone waits for one
 }
 
-func newLink(peer Peer, greeting Greeting, generation string, conn quictransport.ServerConn, traffic *traffic) *Link {
-	l := &Link{peer: peer, greeting: greeting, generation: generation, conn: conn, traffic: traffic}
+func newLink(peer Peer, greeting Greeting, w welcome, conn quictransport.ServerConn, traffic *traffic) *Link {
+	l := &Link{peer: peer, greeting: greeting, generation: w.Generation, protocol: w.Protocol, conn: conn, traffic: traffic}
 	l.streams = remote.NewStreams(conn)
 	_ = l.out.control.send(kindControlStream, nil)
 	_ = l.out.product.send(kindProductStream, nil)

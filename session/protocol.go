@@ -1,16 +1,11 @@
 package session
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/agentteam/agentteam/quictransport"
 	"github.com/agentteam/agentteam/session/remote"
 )
-
-// Protocol is the version of everything on a link but the endpoints, which have
-// versions of their own.
-const Protocol = 1
 
 // The daemon dials with its machine key and a Greeting, and the server answers
 // with a welcome. The server then opens two streams, each with an empty frame
@@ -33,7 +28,9 @@ const (
 
 // Greeting is what a daemon says about itself.
 type Greeting struct {
+	// Protocol is the newest that it speaks, and Oldest the oldest.
 	Protocol int `cbor:"1,keyasint"`
+	Oldest   int `cbor:"7,keyasint,omitempty"`
 	// Version is the daemon's release, for people to read.
 	Version string `cbor:"2,keyasint"`
 	// Process is random for each run. It tells a daemon that reconnects from a
@@ -47,7 +44,9 @@ type Greeting struct {
 }
 
 type welcome struct {
-	Generation string `cbor:"1,keyasint"`
+	Generation   string   `cbor:"1,keyasint"`
+	Protocol     int      `cbor:"2,keyasint"`
+	Capabilities []string `cbor:"3,keyasint,omitempty"`
 }
 
 // generationLost names a draining link that the daemon no longer has. Its own close
@@ -98,12 +97,3 @@ var (
 	errStopping    = &quictransport.Refusal{Code: CodeStopping, Message: "The server is stopping."}
 	errUnavailable = &quictransport.Refusal{Code: CodeUnavailable, Message: "The server cannot check machine keys just now. Its log says why."}
 )
-
-func protocolMismatch(daemon int) *quictransport.Refusal {
-	older := "this machine"
-	if daemon > Protocol {
-		older = "the server"
-	}
-	return &quictransport.Refusal{Code: CodeProtocol, Message: fmt.Sprintf(
-		"The server speaks link protocol %d and this daemon speaks %d. Update agentteam on %s.", Protocol, daemon, older)}
-}

@@ -28,16 +28,20 @@ type ServerConfig struct {
 	// Changed, if set, is called after a machine connects or loses its link. Calls
 	// can overlap, so it should ask [Server.Link] for the present state.
 	Changed func(Peer)
-	Logger  *slog.Logger
+	// Version is the server's release, for refusals to name.
+	Version   string
+	Protocols Protocols
+	Logger    *slog.Logger
 }
 
 // Server holds the links of all machines.
 type Server struct {
-	config ServerConfig
-	events handlers[*Link]
-	ctx    context.Context
-	stop   context.CancelCauseFunc
-	links  sync.WaitGroup
+	config       ServerConfig
+	events       handlers[*Link]
+	capabilities []string
+	ctx          context.Context
+	stop         context.CancelCauseFunc
+	links        sync.WaitGroup
 
 	mu       sync.RWMutex
 	machines map[string]*seat
@@ -68,6 +72,7 @@ func (s *seat) announce() {
 // [quictransport.Server].
 func NewServer(config ServerConfig) *Server {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	config.Protocols = config.Protocols.orOurs()
 	if config.Changed == nil {
 		config.Changed = func(Peer) {}
 	}
@@ -187,10 +192,9 @@ func (s *Server) admit(offer *quictransport.Offer) error {
 	if err != nil {
 		return err
 	}
-	// Another protocol's greeting may differ in anything but its first field.
-	var greeting Greeting
-	if err := remote.Decode(offer.Payload, &greeting); err != nil || greeting.Protocol != Protocol {
-		return protocolMismatch(greeting.Protocol)
+	greeting, protocol, err := s.agree(offer.Payload)
+	if err != nil {
+		return err
 	}
 
 	s.mu.Lock()
@@ -204,13 +208,13 @@ func (s *Server) admit(offer *quictransport.Offer) error {
 	if old := s.Link(peer.Machine); old != nil && old.greeting.Process != greeting.Process && old.answers() {
 		return errKeyInUse
 	}
-	generation := rand.Text()
-	answer, _ := remote.Encode(welcome{generation})
+	w := welcome{rand.Text(), protocol, s.capabilities}
+	answer, _ := remote.Encode(w)
 	conn, err := offer.Accept(answer)
 	if err != nil {
 		return err
 	}
-	s.seatLink(seat, newLink(peer, greeting, generation, conn, seat.traffic), began)
+	s.seatLink(seat, newLink(peer, greeting, w, conn, seat.traffic), began)
 	return nil
 }
 

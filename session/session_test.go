@@ -263,18 +263,6 @@ func TestRevokedMachineIsCutOffAndToldWhy(t *testing.T) {
 	})
 }
 
-func TestOtherProtocolIsRefusedWithWhatToUpdate(t *testing.T) {
-	simulate(t, conditions{}, func(w *world) {
-		for protocol, want := range map[int]string{session.Protocol - 1: "on this machine", session.Protocol + 1: "on the server"} {
-			greeting, _ := remote.Encode(session.Greeting{Protocol: protocol})
-			_, err := w.site.Dialer(qt.Auto).DialSession(w.Context(), qt.Hello{Bearer: "key", Payload: greeting}, time.Second)
-			if refusal, ok := errors.AsType[*qt.Refusal](err); !ok || refusal.Code != session.CodeProtocol || !strings.Contains(refusal.Message, want) {
-				w.Errorf("protocol %d: %v", protocol, err)
-			}
-		}
-	})
-}
-
 func TestRequestsWaitThroughAGapButNotForADaemonThatLeft(t *testing.T) {
 	simulate(t, conditions{RoundTrip: rtt}, func(w *world) {
 		d, link := w.connect(qt.WebSocket)

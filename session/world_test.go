@@ -31,6 +31,8 @@ type world struct {
 	server    *session.Server
 	revoked   atomic.Bool
 	greetings atomic.Int32
+
+	serverSpeaks, daemonSpeaks session.Protocols
 }
 
 func simulate(t *testing.T, c conditions, test func(*world)) {
@@ -49,7 +51,7 @@ func onEveryCarrier(t *testing.T, c conditions, test func(*world, qt.Carrier)) {
 }
 
 func (w *world) start() {
-	server := session.NewServer(session.ServerConfig{Authenticate: func(_ context.Context, key string) (session.Peer, error) {
+	server := session.NewServer(session.ServerConfig{Protocols: w.serverSpeaks, Authenticate: func(_ context.Context, key string) (session.Peer, error) {
 		if w.greetings.Add(1); key != "key" || w.revoked.Load() {
 			return session.Peer{}, session.ErrUnknownKey
 		}
@@ -85,7 +87,7 @@ func (w *world) daemon(config qt.DialerConfig, prepare ...func(*session.Client))
 	}
 	d := daemon{lines: new(lineCounter)}
 	d.Client = session.NewClient(session.ClientConfig{
-		Dialer: dialer, Key: "key", Version: "1.2.3", Executor: remote.NewExecutor(remote.ExecutorConfig{}),
+		Dialer: dialer, Key: "key", Version: "1.2.3", Protocols: w.daemonSpeaks, Executor: remote.NewExecutor(remote.ExecutorConfig{}),
 		Logger: slog.New(slog.NewTextHandler(d.lines, nil)),
 	})
 	for _, p := range prepare {

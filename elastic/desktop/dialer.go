@@ -39,7 +39,7 @@ func (d *Dialer) dial(g *session.Generation, open grant.Open) (quictransport.Cli
 	if err != nil {
 		return nil, err
 	}
-	hello, _ := remote.Encode(grant.Hello{Protocol: session.Protocol, Registry: d.registry, Generation: g.ID()})
+	hello, _ := remote.Encode(grant.Hello{Protocol: g.Protocol(), Registry: d.registry, Generation: g.ID()})
 	ctx, cancel := context.WithTimeout(g.Context(), open.Spec.DialTimeout)
 	defer cancel()
 	link, err := node.DialRequest(ctx, quictransport.Hello{Bearer: open.Token, Payload: hello}, g.RTT())

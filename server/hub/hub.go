@@ -25,6 +25,7 @@ import (
 
 // Config is what a hub is made of. Meter and Tracer may be nil.
 type Config struct {
+	Version  string
 	Store    *store.Store
 	Auth     *auth.Authority
 	Identity *quictransport.Identity
@@ -67,7 +68,7 @@ type Hub struct {
 // New starts a hub.
 func New(ctx context.Context, config Config) (*Hub, error) {
 	h := &Hub{config: config, unsaved: map[string]struct{}{}}
-	h.sessions = session.NewServer(session.ServerConfig{Authenticate: h.authenticate, Changed: h.changed, Logger: config.Logger})
+	h.sessions = session.NewServer(session.ServerConfig{Authenticate: h.authenticate, Changed: h.changed, Version: config.Version, Logger: config.Logger})
 	config.Listener.Listen(h.sessions)
 	var err error
 	h.Invoker, err = elastic.NewInvoker(elastic.Config{
