@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/agentteam/agentteam/api/client"
+	"github.com/agentteam/agentteam/daemon/layout"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/quictransport"
 )
@@ -31,6 +32,9 @@ var errDamagedLogin = errors.New(`the saved login is damaged: run "agentteam log
 
 func loginPath() (string, error) {
 	home, err := profile.Home()
+	if err == nil {
+		err = layout.Check(home)
+	}
 	return filepath.Join(home, "login.json"), err
 }
 

@@ -11,6 +11,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/agentteam/agentteam/daemon/folder"
+	"github.com/agentteam/agentteam/daemon/layout"
+	"github.com/agentteam/agentteam/daemon/profile"
 )
 
 // A lock's holder that does not answer may be starting, stopping, or a command
@@ -60,6 +62,9 @@ func claim(ctx context.Context, home string) (*Lock, *Client, error) {
 			return nil, nil, fmt.Errorf("lock %s: %w", file.Path(), err)
 		}
 		if locked {
+			if err := layout.Upgrade(home, profile.WriteFile); err != nil {
+				return nil, nil, errors.Join(err, file.Close())
+			}
 			return &Lock{home, file}, nil, nil
 		}
 		if daemon, err := Attach(waiting, home); err == nil {

@@ -12,7 +12,6 @@ package journal
 import (
 	"context"
 	"database/sql"
-	_ "embed" // the schema
 	"errors"
 	"fmt"
 	"log/slog"
@@ -26,12 +25,8 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
-//go:embed schema.sql
-var schema string
-
 const (
-	schemaVersion = 1
-	options       = "?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=journal_size_limit(8388608)"
+	options = "?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=journal_size_limit(8388608)"
 	// maxConnections is the writer and the readers. Each has a page cache.
 	maxConnections = 4
 )
@@ -82,10 +77,12 @@ func (j *Journal) connect() error {
 	db.SetMaxIdleConns(maxConnections)
 	var version int
 	err = db.QueryRow("PRAGMA user_version").Scan(&version)
-	if err == nil && version == 0 {
-		_, err = db.Exec("BEGIN;" + schema + "COMMIT")
-	} else if version > schemaVersion {
-		err = errors.New("a later version of agentteam wrote it")
+	if version > len(migrations) {
+		_ = db.Close()
+		return fmt.Errorf("a newer agentteam wrote %s (version %d, and this one reads up to %d): update agentteam", j.path, version, len(migrations))
+	}
+	if err == nil {
+		err = migrate(db, j.path, version)
 	}
 	if err == nil {
 		j.writer, err = db.Conn(context.Background())
@@ -126,7 +123,7 @@ func (j *Journal) write(synchronous string, change func(*statements)) error {
 	change(s)
 	settles := synchronous == synced && j.staged != nil
 	if settles {
-		s.exec(fmt.Sprint("PRAGMA user_version = ", schemaVersion)) // A commit that writes nothing syncs nothing.
+		s.exec(fmt.Sprint("PRAGMA user_version = ", len(migrations))) // A commit that writes nothing syncs nothing.
 	}
 	if s.exec("COMMIT"); s.err != nil {
 		_, _ = j.writer.ExecContext(context.Background(), "ROLLBACK") // A failure may have done so already.

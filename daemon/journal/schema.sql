@@ -83,5 +83,3 @@ CREATE TABLE launches (
   started INTEGER NOT NULL,
   value   BLOB NOT NULL
 );
-
-PRAGMA user_version = 1;

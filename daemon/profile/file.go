@@ -15,6 +15,7 @@ import (
 
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/folder"
+	"github.com/agentteam/agentteam/daemon/layout"
 )
 
 // Path returns the profile's place in a home.
@@ -44,6 +45,9 @@ type Edit struct {
 }
 
 func open(home string) (*Edit, error) {
+	if err := layout.Check(home); err != nil {
+		return nil, err
+	}
 	text, err := readText(Path(home))
 	if target, notLink := os.Readlink(Path(home)); notLink == nil && errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s links to %s, which is missing: put that back, or remove the link", Path(home), target)
