@@ -43,7 +43,7 @@ func newOffice(t *testing.T, name string, agents bool) *office {
 	command.Ack.Handle(o.Sessions, func(_ *session.Link, work command.Work) { o.acks <- work })
 	command.Report.Handle(o.Sessions, func(_ *session.Link, record command.Record) { o.records <- record })
 	command.Live.Handle(o.Sessions, func(_ *session.Link, output api.Output) { o.live <- output })
-	command.Outbox.Handle(o.Sessions, func(_ *session.Link, id string) { o.outbox.Store(id) })
+	command.Holds.Handle(o.Sessions, func(_ *session.Link, s command.Standing) { o.outbox.Store(s.Stored.Outbox) })
 	o.entry = o.Entry(o.Listen(true))
 	o.entry.Name, o.entry.Agents = name, agents
 	o.agent = command.Agent{ID: "id", Name: "a", Workspace: "w", Runtime: "scripted", Token: "token of " + name}

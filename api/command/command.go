@@ -14,9 +14,9 @@
 //  3. The daemon numbers what the server is to store and sends it as [Report], from
 //     the oldest that [Stored] has not covered. The server applies each once.
 //  4. [Live] carries a turn's output as it comes. Nothing repeats it.
-//  5. The daemon answers each Roster with [Outbox], if it has one, and so before any
-//     Ack on that link. Another ID than the last says that it has lost its state, and
-//     the server reports as cut every turn that it had taken.
+//  5. The daemon answers a link's first Roster with its [Standing], and so before any Ack.
+//     The server cuts each turn of which it will hear no more, and interrupts each that
+//     only the daemon knows. That mends a lost journal and a restored server alike.
 //
 // Creating and removing an agent need an answer, so they are endpoints.
 package command
@@ -43,8 +43,8 @@ var (
 	Ack    = session.Event[Work]{Name: "agent:ack"}
 	Report = session.Event[Record]{Name: "agent:report"}
 	Live   = session.Event[api.Output]{Name: "agent:live"}
-	// Outbox is the ID in the daemon's [Position]s, which it has from its first agent on.
-	Outbox = session.Event[string]{Name: "agent:outbox"}
+	// Holds waits for a later Roster if the daemon has never had an agent.
+	Holds = session.Event[Standing]{Name: "agent:standing"}
 )
 
 // Agent is all that the server says about how an agent runs. It names a runtime

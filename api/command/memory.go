@@ -10,6 +10,10 @@ import (
 // no work overtakes a change that came before it.
 var Memories = session.Command[[]Binding]{Name: "memory:bindings"}
 
+// Restored names the server's last return from a backup, if it has had one. It comes ahead
+// of [Memories], which may then lack bindings and commits that the machine has seen.
+var Restored = session.Command[string]{Name: "memory:restored"}
+
 // Binding gives an agent a clone of a Memory.
 type Binding struct {
 	// Agent and Memory are IDs.

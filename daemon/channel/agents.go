@@ -38,6 +38,7 @@ func (c *channel) handleAgents() {
 		agent.Token = "" // It stays here, out of the journal and away from runtimes.
 		_ = c.agents.Configure(g.Context(), agent)
 	})
+	command.Restored.Handle(c.client, func(_ *session.Generation, name string) { c.memory.Restored(name) })
 	command.Memories.Handle(c.client, func(g *session.Generation, bindings []command.Binding) {
 		c.memory.Bind(g.Context(), bindings)
 	})
@@ -45,9 +46,7 @@ func (c *channel) handleAgents() {
 		c.outlet.retain(roster.IDs)
 		c.memory.Sync()
 		_ = c.agents.Retain(g.Context(), roster.IDs)
-		if id := c.courier.outbox.ID(); id != "" {
-			_ = command.Outbox.SendOn(g, id)
-		}
+		c.courier.introduce(g)
 		c.courier.serve(c.client, g)
 	})
 	command.Stored.Handle(c.client, func(_ *session.Generation, upTo command.Position) { c.courier.acknowledge(upTo) })

@@ -21,8 +21,8 @@ const (
 
 // Outbox holds the records that a server has yet to store.
 type Outbox interface {
-	// ID lasts as long as the numbering of records does. It is empty until that begins.
-	ID() string
+	// Standing names no outbox until the numbering of records has begun.
+	Standing() (command.Standing, error)
 	// Unsent returns the first records after seq, and a channel that closes when there
 	// are new ones.
 	Unsent(seq int64, limit int) ([]command.Record, <-chan struct{}, error)
@@ -39,6 +39,23 @@ type courier struct {
 	mu     sync.Mutex
 	links  map[*session.Generation]chan struct{} // each is signalled when stored moves
 	stored command.Position
+	told   *session.Generation // the last link that has had the standing
+}
+
+// introduce tells a link what the machine holds, unless it has.
+func (c *courier) introduce(g *session.Generation) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.told == g {
+		return
+	}
+	standing, err := c.outbox.Standing()
+	if err == nil && standing.Stored.Outbox != "" {
+		c.told, err = g, command.Holds.SendOn(g, standing)
+	}
+	if err != nil && g.Context().Err() == nil {
+		c.logger.Warn("cannot tell the server which turns this machine holds", "error", err)
+	}
 }
 
 // serve begins to send on a link, unless it has.

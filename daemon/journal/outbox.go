@@ -14,13 +14,6 @@ func (tx *Tx) Report(record command.Record) {
 	tx.reported = true
 }
 
-// ID returns the outbox's, which it has from the first agent or record on. It is empty
-// before that, and if it cannot be read.
-func (b *Book) ID() (id string) {
-	_ = b.View(func(tx *Tx) { tx.row("SELECT id FROM outboxes WHERE server = ?", []any{b.server}, &id) })
-	return id
-}
-
 // Unsent returns the first records after seq, and a channel that is closed when
 // there are new ones.
 func (b *Book) Unsent(seq int64, limit int) (records []command.Record, grown <-chan struct{}, err error) {

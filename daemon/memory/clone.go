@@ -223,12 +223,16 @@ func (c *clone) exchange(ctx context.Context) error {
 		return server.MemoryGit(ctx, b.Memory, service, request)
 	}
 	if c.stale.Swap(false) {
+		doubted := c.tree.inDoubt()
 		m, err := server.Memory(ctx, b.Memory)
 		if err == nil {
 			err = repository.Pull(ctx, git, m.Head)
 		}
 		if err != nil {
 			return err
+		}
+		if doubted {
+			c.tree.endDoubt()
 		}
 	}
 	err := c.work(ctx, func(t *tree) error {

@@ -205,6 +205,14 @@ func (t *tree) follow(ctx context.Context, access api.MemoryAccess, author strin
 	if err != nil {
 		return err
 	}
+	if access != api.MemoryWrite && base != ours {
+		// The server has gone back to a backup, and this may be the last copy of what it lost.
+		t.watcher.dirty.Store(true)
+		if err := t.takeIn(ctx, access, author); err != nil {
+			return err
+		}
+		ours = base
+	}
 	target := theirs
 	switch {
 	case access != api.MemoryWrite || base == ours:

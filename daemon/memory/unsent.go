@@ -15,11 +15,14 @@ import (
 )
 
 // setAside moves whatever the server lacks out of the notes, and returns what is left.
-// It also gives the last commit of the branch that the server has.
-func (t *tree) setAside(ctx context.Context, found survey) (left listing, base string, sent listing, err error) {
+// It also gives the last commit of the branch that the server has. With lost it has none.
+func (t *tree) setAside(ctx context.Context, found survey, lost bool) (left listing, base string, sent listing, err error) {
 	ours, theirs, err := t.heads()
 	if err != nil {
 		return nil, "", nil, err
+	}
+	if lost {
+		theirs = ""
 	}
 	if base, err = t.repository.Base(ctx, ours, theirs); err == nil {
 		sent, err = t.list(ctx, base)
@@ -41,7 +44,7 @@ func (t *tree) setAside(ctx context.Context, found survey) (left listing, base s
 	}
 	if len(unsent) > 0 {
 		to := filepath.Join(t.home, unsentName)
-		t.logger.Warn("a Memory's clone has files that its agent may not push; they are kept, and go in when it may write again", "directory", to, "files", len(unsent))
+		t.logger.Warn("a Memory's clone has files that the server may lack; they are kept, and go in when its agent may write to it", "directory", to, "files", len(unsent))
 		err = move(t.dir, to, unsent)
 	}
 	return left, base, sent, err
@@ -51,7 +54,7 @@ func (t *tree) setAside(ctx context.Context, found survey) (left listing, base s
 func (t *tree) revert(ctx context.Context, found survey) error {
 	// A file manager leaves these behind by looking.
 	maps.DeleteFunc(found.strays, func(_ string, reason error) bool { return reason == nil })
-	left, base, sent, err := t.setAside(ctx, found)
+	left, base, sent, err := t.setAside(ctx, found, false)
 	if err == nil {
 		err = t.checkOut(ctx, t.dir, left, sent)
 	}
@@ -124,7 +127,7 @@ func (t *tree) clear(ctx context.Context) error {
 		}
 		found, err := t.scan(root, 0)
 		if root.Close(); err == nil {
-			_, _, _, err = t.setAside(ctx, found)
+			_, _, _, err = t.setAside(ctx, found, t.inDoubt())
 		}
 		// A rename comes first, since half a directory would pass for deleted notes.
 		if err = cmp.Or(err, os.RemoveAll(trash)); err == nil {
@@ -135,7 +138,7 @@ func (t *tree) clear(ctx context.Context) error {
 		}
 	}
 	var err error
-	for _, name := range []string{gitName, indexName, indexName + "-journal", filepath.Base(trash)} {
+	for _, name := range []string{gitName, doubtName, indexName, indexName + "-journal", filepath.Base(trash)} {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(t.home, name)))
 	}
 	_ = os.Remove(t.home) // unless something was set aside

@@ -14,12 +14,11 @@ func TestADaemonThatLostItsStateLeavesNoTurnOpen(t *testing.T) {
 	r := start(t)
 	m := r.laptop()
 	m.agent("fixer")
-	reconnect := func(outbox string) {
+	reconnect := func(outbox string, held ...string) {
 		m.disconnect()
 		m.connect()
-		check(command.Outbox.Send(m.link, outbox))
+		check(command.Holds.Send(m.link, command.Standing{Stored: command.Position{Outbox: outbox}, Ended: held}))
 	}
-	check(command.Outbox.Send(m.link, "first"))
 	r.say("fixer", "running")
 	running := m.take().Turn
 	m.report(running, started, asks(api.AgentRequest{ID: "q"}))
@@ -27,7 +26,7 @@ func TestADaemonThatLostItsStateLeavesNoTurnOpen(t *testing.T) {
 	queued := m.take().Turn
 	r.awaitStatus(queued, api.TurnQueued)
 
-	reconnect("first")
+	reconnect("first", running, queued)
 	m.report(running, reply("still here"))
 	if !slices.Contains(r.texts("fixer"), "still here") {
 		t.Fatal("a new link ended a turn")
@@ -48,7 +47,7 @@ func TestADaemonThatLostItsStateLeavesNoTurnOpen(t *testing.T) {
 	}
 	wantCode(t, api.CodeTooLate, errOf(r.Withdraw(r.ctx, sent.ID))) // It may have run unreported.
 
-	reconnect("second")
+	reconnect("second", waiting)
 	must(r.Resend(r.ctx, sent.ID))
 	r.awaitStatus(m.take().Turn, api.TurnQueued)
 	if status := must(r.Turn(r.ctx, waiting)).Status; status != api.TurnQueued {

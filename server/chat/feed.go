@@ -40,16 +40,16 @@ type feed struct {
 
 // arrival has one field set.
 type arrival struct {
-	ack    *command.Work
-	record *command.Record
-	outbox string
+	ack      *command.Work
+	record   *command.Record
+	standing *command.Standing
 }
 
 // Listen takes the events of machines. Call it before the server accepts a link.
 func (s *Service) Listen(sessions *session.Server) {
 	command.Ack.Handle(sessions, func(link *session.Link, ack command.Work) { s.arrive(link, arrival{ack: &ack}) })
 	command.Report.Handle(sessions, func(link *session.Link, record command.Record) { s.arrive(link, arrival{record: &record}) })
-	command.Outbox.Handle(sessions, func(link *session.Link, id string) { s.arrive(link, arrival{outbox: id}) })
+	command.Holds.Handle(sessions, func(link *session.Link, held command.Standing) { s.arrive(link, arrival{standing: &held}) })
 	command.Live.Handle(sessions, func(link *session.Link, output api.Output) {
 		if f := s.feed(link.Peer().Machine); f != nil {
 			s.viewers.relay(f, output)

@@ -35,11 +35,14 @@ func (s *Service) Follow(ctx context.Context, actor auth.Actor, ref string, afte
 	}
 	defer s.viewers.add(actor.Workspace, v)()
 	head, err := s.store.View(ctx).Head(actor.Workspace)
-	switch {
+	if err != nil {
+		return err
+	}
+	switch forgotten, err := s.store.View(ctx).Forgotten(after, head); {
 	case err != nil:
 		return err
-	case after > head:
-		return remote.Errorf(remote.CodeBadRequest, "This workspace has not reached that cursor; the server may have been restored from a backup. Read the history again, and follow from its cursor.")
+	case after > head || forgotten:
+		return remote.Errorf(remote.CodeBadRequest, "This workspace does not know that cursor; the server may have been restored from a backup. Read the history again, and follow from its cursor.")
 	case after < 0:
 		after = head
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/command"
-	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/server/store"
 )
 
@@ -40,11 +39,12 @@ func (f *feed) receive() {
 
 // store is harmless to repeat.
 func (f *feed) store(batch []arrival) error {
-	// Looking ahead is safe: a link has one outbox, and names it before all else.
-	if i := slices.IndexFunc(batch, func(a arrival) bool { return a.outbox != "" }); i >= 0 {
-		if err := f.adopt(batch[i].outbox); err != nil {
+	// Looking ahead is safe: a link has one standing, which comes before any ack.
+	if i := slices.IndexFunc(batch, func(a arrival) bool { return a.standing != nil }); i >= 0 {
+		if err := f.reconcile(*batch[i].standing); err != nil {
 			return err
 		}
+		batch[i].standing = nil // It knows nothing of the turns that the batch acknowledges.
 	}
 	var reported command.Position
 	err := f.update(func(c *change) error {
@@ -77,37 +77,6 @@ func (f *feed) store(batch []arrival) error {
 		}
 	}
 	return command.Stored.Send(f.link, reported)
-}
-
-var lost = command.Ended{
-	Status: api.TurnCut, Code: string(endpoint.CodeDaemonStopped),
-	Detail: "The machine's daemon has lost its record of this turn, which may or may not have run. See what it changed, then send the message again if you still want it.",
-}
-
-// adopt takes an outbox as the machine's. If it had another, nothing will ever be
-// heard of the turns that it took until then.
-func (f *feed) adopt(outbox string) error {
-	ctx := f.link.Current()
-	v := f.service.store.View(ctx)
-	progress, err := v.Progress(f.machine.ID)
-	if err != nil || progress.Reported.Outbox == outbox {
-		return err
-	}
-	agents, err := v.AgentsOn(f.machine.ID)
-	if err != nil {
-		return err
-	}
-	for _, agent := range agents {
-		turns, err := v.OpenTurns(agent.ID)
-		if err == nil {
-			taken := slices.DeleteFunc(turns, func(t store.Turn) bool { return t.Status == api.TurnWaiting })
-			err = f.service.eachOpen(ctx, taken, func(c *change, turn store.Turn) error { return c.conclude(turn, lost) })
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return f.update(func(c *change) error { return c.SetReported(f.machine.ID, command.Position{Outbox: outbox}) })
 }
 
 // follows reports whether a record is the next one: neither a repeat, nor ahead of one that was lost.

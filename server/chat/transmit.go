@@ -79,6 +79,13 @@ func (f *feed) sendAgents(v store.View) error {
 	if err != nil {
 		return err
 	}
+	restored, err := v.Restored()
+	if err == nil && !restored.IsZero() {
+		err = command.Restored.Send(f.link, restored.UTC().String())
+	}
+	if err != nil {
+		return err
+	}
 	bindings, err := v.MemoriesOn(f.machine.ID)
 	if err == nil {
 		err = command.Memories.Send(f.link, bindings)

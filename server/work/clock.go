@@ -73,10 +73,18 @@ func fire(c chat.Change, id string) error {
 	if err != nil || schedule.Status != api.ScheduleActive || schedule.Next.After(now) {
 		return err
 	}
-	if schedule.Next, err = runAfter(schedule, now); err == nil {
+	restored, err := c.Restored()
+	if err != nil {
+		return err
+	}
+	// A run that was due before a restore may have been made after the backup.
+	doubtful := schedule.Next.Before(restored)
+	if schedule.Next, err = runAfter(schedule, now); err == nil && !doubtful {
 		err = wake(c, &schedule, now)
 	}
 	switch {
+	case err == nil && doubtful && schedule.Next.IsZero():
+		schedule.Status, schedule.Detail = api.ScheduleCancelled, "The server was restored from a backup after this was due, so it may have run already."
 	case remote.IsPublic(err):
 		schedule.Status, schedule.Detail = api.ScheduleCancelled, "It could not run. "+err.Error()
 	case err != nil:
