@@ -23,8 +23,9 @@ install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install bin/agentteam "$(DESTDIR)$(PREFIX)/bin/agentteam"
 
+# SQLite is C turned into Go. Watching it for races finds none of ours, and takes most of the tests' time.
 test: web/node_modules
-	go test -race ./...
+	go test -race -gcflags='modernc.org/...=-race=false -d=checkptr=0' ./...
 	$(NPM) test
 
 lint: $(LINT) web/node_modules
