@@ -47,7 +47,7 @@ func (a *agents) open(config Config, url string) (err error) {
 	a.runtimes = agent.NewRuntimes(agent.Config{Home: config.Home, Drivers: drivers(), ACP: acp.New, Settings: settings, Log: config.Logger})
 	a.dispatcher, err = dispatcher.Open(dispatcher.Config{
 		Home: config.Home, Settings: settings, Points: dispatcher.PointsIn(a.points), Processes: int(a.profile.Current().MaxProcesses), Logger: config.Logger,
-		Bridge: a.bridge, Tools: a.tools, Equip: a.memory.Equip, MCP: a.mcpServers,
+		Bridge: a.bridge, Tools: a.tools, Equip: a.memory.Equip, Notices: a.memory.Notices, MCP: a.mcpServers,
 		SkillDirs:       func() []string { return a.profile.Current().SkillDirs() },
 		TrajectoryLimit: func() int64 { return int64(a.profile.Current().TrajectoryMiB()) << 20 },
 		Runtimes:        a.runtimes,

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/command"
@@ -41,7 +42,10 @@ func (t *turn) begin() error {
 	}
 	launch.Skills = append(launch.Skills, t.skills()...)
 	if equip := t.team.machine.config.Equip; equip != nil {
-		launch = equip(t.team.server, t.member.id, launch)
+		launch = equip(t.team.server, t.member.id, t.item.Delivery.Person, launch)
+	}
+	if notices := t.team.machine.config.Notices; notices != nil && !t.item.Delivery.Guest {
+		t.noticeNew(&t.amiss, notices(t.team.server, t.member.id))
 	}
 	if fingerprint := t.team.fingerprint(launch, caller{t.conversation}.toolNames()); fingerprint != t.fingerprint {
 		t.endProcess()
@@ -74,6 +78,16 @@ func (t *turn) begin() error {
 			return agent.Failf(api.CodeRuntimeCrashed, "%s ended as soon as it had started: run it in the folder on the machine to see why", launch.Runtime)
 		}
 	}
+}
+
+// noticeNew shows the notices that were not told last time.
+func (t *turn) noticeNew(told *[]string, notices []string) {
+	for _, notice := range notices {
+		if !slices.Contains(*told, notice) {
+			t.notice(notice)
+		}
+	}
+	*told = notices
 }
 
 func (t *turn) await(ready <-chan struct{}) error {

@@ -25,8 +25,8 @@ type conversation struct {
 	process     *agent.Process
 	fingerprint string
 	meter       *meter // of the process
-	// brokenSkills are the notices that the last turn had cause for.
-	brokenSkills []string
+	// brokenSkills and amiss are the notices that the last turn had cause for.
+	brokenSkills, amiss []string
 	// trusted is set once a person has let the process act without asking again.
 	trusted bool
 	// person began the latest turn.

@@ -69,7 +69,9 @@ type Config struct {
 	// each turn and each call, with no lock held.
 	Tools func(server string, agent command.Agent) []tools.Tool
 	// Equip, if set, adds to a launch what comes with the agent's Memories.
-	Equip func(server, agent string, launch agent.Launch) agent.Launch
+	Equip func(server, agent, person string, launch agent.Launch) agent.Launch
+	// Notices, if set, returns what is amiss with an agent, for its owner alone.
+	Notices func(server, agent string) []string
 	// MCP returns the external servers that every agent gets.
 	MCP func() []agent.MCPServer
 	// SkillDirs, if set, returns the folders of the skills that every agent gets.

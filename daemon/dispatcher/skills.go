@@ -3,7 +3,6 @@ package dispatcher
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/skill"
@@ -21,12 +20,7 @@ func (t *turn) skills() (all []agent.Skill) {
 			broken = append(broken, fmt.Sprintf("The skill in %s, which the machine's profile names, is left out: %v", dir, err))
 		}
 	}
-	for _, notice := range broken {
-		if !slices.Contains(t.brokenSkills, notice) {
-			t.notice(notice)
-		}
-	}
-	t.brokenSkills = broken
+	t.noticeNew(&t.brokenSkills, broken)
 
 	t.team.mu.Lock()
 	defer t.team.mu.Unlock()

@@ -76,3 +76,14 @@ func TestChangedSkillStartsANewProcessAndAnUnchangedOneIsNotFetchedAgain(t *test
 		t.Errorf("got %q", s.Detail)
 	}
 }
+
+func TestWhatIsAmissIsToldOnce(t *testing.T) {
+	r := newRig(t, func(r *rig) { r.config.Notices = func(_, _ string) []string { return []string{"a note is unsent"} } })
+	r.hire("a", "scripted", api.ModeAsk)
+	for _, first := range []bool{true, false} {
+		id := r.send("a", "hi")
+		if r.want(id, api.TurnCompleted, "echo: hi"); r.shown(id, api.AgentNotice, "unsent") != first {
+			t.Errorf("the notice is wrong where first is %t", first)
+		}
+	}
+}

@@ -53,8 +53,8 @@ type clone struct {
 	// working is held for the tree and for seen, and never while the network is waited for.
 	working sync.Mutex
 	tree    *tree
-	// seen has the blob of each note as the agent's tools last read or wrote it.
-	seen map[string]string
+	// seen has the versions of notes whose whole text a conversation has read or written.
+	seen map[sight]bool
 
 	asked chan struct{}
 	mu    sync.Mutex
@@ -71,10 +71,11 @@ type round struct {
 func newClone(s *Set, dir string, b command.Binding) *clone {
 	c := &clone{
 		set: s, dir: dir, access: b.Access, logger: s.logger.With("memory", b.Name, "agent", b.Agent),
-		started: make(chan struct{}), asked: make(chan struct{}, 1), seen: map[string]string{},
+		started: make(chan struct{}), asked: make(chan struct{}, 1), seen: map[sight]bool{},
 	}
 	c.life, c.stop = context.WithCancel(s.life)
 	c.tree = newTree(dir, c.logger)
+	c.tree.absence.pause = s.keeper.deletionPause
 	c.index = search.New(filepath.Join(dir, indexName), c.tree.repository)
 	c.binding.Store(&b)
 	c.stale.Store(true)

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,7 +16,7 @@ func TestTools(t *testing.T) {
 	r := newRig(t, "old.md", "one\r\ntwo\r\n")
 	r.call("search", `{"query":"two"}`, "no such tool")
 	r.connect(api.MemoryWrite)
-	if launch := r.keeper.Equip("server", "a", agent.Launch{}); len(launch.Skills) != 1 || !strings.Contains(launch.Instructions, "team (read and write") {
+	if launch := r.keeper.Equip("server", "a", r.person, agent.Launch{}); len(launch.Skills) != 1 || !strings.Contains(launch.Instructions, "team (read and write") {
 		t.Errorf("the launch is %+v", launch)
 	}
 	r.call("search", `{"query":"two"}`, "[team] old.md:2\n  two")
@@ -36,6 +37,9 @@ func TestTools(t *testing.T) {
 	r.call("write", `{"path":"b.md","text":"x"}`, "error: you have no Memory")
 	r.person = "stranger"
 	r.call("read", `{"path":"old.md"}`, "error: you have no Memory")
+	if launch := r.keeper.Equip("server", "a", r.person, agent.Launch{}); launch.Instructions != "" {
+		t.Errorf("a stranger's turn is told %q", launch.Instructions)
+	}
 }
 
 func TestBothSidesOfAnOfflineSpellAreKept(t *testing.T) {
@@ -49,6 +53,7 @@ func TestBothSidesOfAnOfflineSpellAreKept(t *testing.T) {
 	r.must(os.Remove(r.path("theirs.md")))
 	r.must(os.Remove(r.path("gone.md")))
 	notestest.Put(t, r.server, "clash.md", "yours", "lines.md", "a\nb\nc\nD\n", "ours.md", "", "theirs.md", "yours", "new.md", "yours", "dir", "yours", "case.md", "yours")
+	r.keeper.deletionPause = 0
 	r.start()
 	r.connect(api.MemoryWrite)
 	r.agree(map[string]string{
@@ -111,8 +116,14 @@ func TestLosingAccessLosesNoNote(t *testing.T) {
 	if len(left) != 3 {
 		t.Errorf("the clone still has %q", left)
 	}
+	if told := r.keeper.Notices("server", "a"); len(told) != 1 || !strings.Contains(told[0], "(3, such as a.md)") || r.keeper.Notices("server", "b") != nil {
+		t.Errorf("the owner is told %q", told)
+	}
 	r.connect(api.MemoryWrite)
 	r.sync()
+	if told := r.keeper.Notices("server", "a"); told != nil {
+		t.Errorf("the owner is still told %q", told)
+	}
 	r.agree(map[string]string{"a.md": "old", "a.conflict.md": "scribble", "sent.md": "old", "first.md": "unsent", "second.md": "unsent"})
 }
 
@@ -134,4 +145,44 @@ func TestADamagedCloneDeletesNothing(t *testing.T) {
 	r.start()
 	r.connect(api.MemoryWrite)
 	r.agree(map[string]string{"a.md": "new", "b/c.md": "new"})
+}
+
+func TestASlowRemovalOfTheCloneDeletesNothing(t *testing.T) {
+	want := map[string]string{"a.md": "old", "b/c.md": "old", "d.md": "old"}
+	r := newRig(t, "a.md", "old", "b/c.md", "old", "d.md", "old")
+	r.connect(api.MemoryWrite)
+	for _, name := range []string{"a.md", "b", "d.md", "."} {
+		r.must(os.RemoveAll(r.path(name)))
+		r.sync()
+	}
+	r.agree(want)
+
+	r.must(os.Rename(r.path("d.md"), r.path("e.md")))
+	r.sync()
+	want = map[string]string{"a.md": "old", "b/c.md": "old", "e.md": "old"}
+	r.agree(want)
+}
+
+func TestAnEmptiedCloneIsFilledAgain(t *testing.T) {
+	r := newRig(t, "a.md", "one", "b/c.md", "two")
+	r.connect(api.MemoryWrite)
+	r.set.Close()
+	r.must(errors.Join(os.Remove(r.path("a.md")), os.RemoveAll(r.path("b"))))
+	r.keeper.deletionPause = 0
+	r.start()
+	r.connect(api.MemoryWrite)
+	r.agree(map[string]string{"a.md": "one", "b/c.md": "two"})
+}
+
+func TestOneConversationDoesNotOverwriteAnother(t *testing.T) {
+	r := newRig(t, "a.md", "one\ntwo\n")
+	r.connect(api.MemoryWrite)
+	r.call("read", `{"path":"a.md","line":2}`, "two")
+	r.call("write", `{"path":"a.md","text":"2"}`, "read it first")
+	r.call("read", `{"path":"a.md"}`, "one")
+	r.conversation = "other"
+	r.call("read", `{"path":"a.md"}`, "one")
+	r.call("write", `{"path":"a.md","text":"theirs"}`, "Saved")
+	r.conversation = ""
+	r.call("write", `{"path":"a.md","text":"mine"}`, "read it first")
 }

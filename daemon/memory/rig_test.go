@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/client"
@@ -31,8 +32,8 @@ type rig struct {
 	keeper *Keeper
 	set    *Set
 	// person begins the agent's turns.
-	person     string
-	disconnect context.CancelFunc
+	person, conversation string
+	disconnect           context.CancelFunc
 }
 
 var binding = command.Binding{Agent: "a", AgentName: "keeper", Memory: "m", Name: "team", People: map[string]api.MemoryAccess{"owner": api.MemoryWrite, "reader": api.MemoryRead}}
@@ -40,6 +41,7 @@ var binding = command.Binding{Agent: "a", AgentName: "keeper", Memory: "m", Name
 func newRig(t *testing.T, pairs ...string) *rig {
 	t.Parallel()
 	r := &rig{T: t, server: notestest.New(t), keeper: NewKeeper(t.TempDir()), person: "owner"}
+	r.keeper.deletionPause = time.Hour
 	notestest.Put(t, r.server, pairs...)
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		switch path.Base(request.URL.Path) {
@@ -121,7 +123,7 @@ func (r *rig) call(name, arguments, want string) {
 	for _, tool := range r.keeper.Tools("server", "a") {
 		if tool.Name == "memory_"+name {
 			var err error
-			if got, err = tool.Run(r.Context(), &tools.Call{Agent: command.Agent{ID: "a"}, Delivery: command.Delivery{Person: r.person}}, json.RawMessage(arguments)); err != nil {
+			if got, err = tool.Run(r.Context(), &tools.Call{Agent: command.Agent{ID: "a"}, Delivery: command.Delivery{Person: r.person, Conversation: api.Ref{ID: r.conversation}}}, json.RawMessage(arguments)); err != nil {
 				got = "error: " + err.Error()
 			}
 		}

@@ -5,8 +5,8 @@
 // merged into it. The files on disk are the truth: a clone has no other state that a
 // crash could lose, and no step deletes or replaces a file that the server lacks.
 //
-// The dispatcher sees only [Keeper.Tools] and [Keeper.Equip]. Searching belongs to
-// package search, whose index derives from the clone's repository.
+// The dispatcher sees only [Keeper.Tools], [Keeper.Equip] and [Keeper.Notices]. Searching
+// belongs to package search, whose index derives from the clone's repository.
 package memory
 
 import (
@@ -19,6 +19,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/agentteam/agentteam/api/client"
 	"github.com/agentteam/agentteam/api/command"
@@ -30,10 +31,14 @@ import (
 type Keeper struct {
 	dir  string
 	sets sync.Map // those that have heard from their server, by its lasting name
+
+	deletionPause time.Duration
 }
 
 // NewKeeper reads nothing and starts nothing.
-func NewKeeper(home string) *Keeper { return &Keeper{dir: filepath.Join(home, "memory")} }
+func NewKeeper(home string) *Keeper {
+	return &Keeper{dir: filepath.Join(home, "memory"), deletionPause: deletionPause}
+}
 
 // Set has the clones of one server's agents.
 type Set struct {
@@ -70,10 +75,11 @@ func digest(id string) string {
 	return hex.EncodeToString(sum[:6])
 }
 
+// dirOf ends in the agent's digest, by which what it leaves is found once it is unbound.
 func (s *Set) dirOf(b command.Binding) string {
-	name := b.Name + "-" + digest(b.Agent+"/"+b.Memory)
-	if notes.CheckPath(name) != nil || strings.Contains(name, "/") {
-		name = digest(b.Agent + "/" + b.Memory)
+	name := digest(b.Memory) + digest(b.Agent)
+	if notes.CheckPath(b.Name+"-"+name) == nil && !strings.Contains(b.Name, "/") {
+		name = b.Name + "-" + name
 	}
 	return filepath.Join(s.dir, name)
 }

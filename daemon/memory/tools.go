@@ -46,15 +46,22 @@ func (s *Set) define() []tools.Tool {
 	}
 }
 
+// accessFor lets an agent do no more for a person than they could do themselves.
+func (c *clone) accessFor(person string) api.MemoryAccess {
+	if person == "" {
+		return ""
+	}
+	people := c.binding.Load().People
+	return min(c.access, max(people[person], people[api.AllMembers])) // "write" sorts after "read".
+}
+
 // reachable returns the clones that a call may use in that way, or the one that it names.
-// An agent does no more for a person than they could do themselves.
 func (s *Set) reachable(call *tools.Call, name string, need api.MemoryAccess) ([]*clone, error) {
 	var open []*clone
 	var names []string
 	for _, c := range s.of(call.Agent.ID) {
 		b := c.binding.Load()
-		// "write" sorts after "read".
-		if min(c.access, max(b.People[call.Person], b.People[api.AllMembers])) < need || call.Person == "" {
+		if c.accessFor(call.Person) < need {
 			continue
 		}
 		if names = append(names, b.Name); name == "" || strings.EqualFold(strings.TrimSpace(name), b.Name) {
@@ -161,7 +168,7 @@ func (s *Set) read(ctx context.Context, call *tools.Call, in readInput) (text st
 		}
 		defer root.Close()
 		if _, isNote := recorded[path]; isNote || t.leftOut[path] != nil {
-			text, err = c.readText(root, path, in.Line)
+			text, err = c.readText(root, call.Conversation.ID, path, in.Line)
 		} else {
 			text, err = t.describe(recorded, path)
 		}
@@ -179,12 +186,14 @@ func (c *clone) relative(path string) string {
 	return strings.TrimPrefix(path, "./")
 }
 
-func (c *clone) readText(root *os.Root, path string, line int) (string, error) {
+func (c *clone) readText(root *os.Root, conversation, path string, line int) (string, error) {
 	content, err := readNote(root, path)
 	if err != nil {
 		return "", err
 	}
-	c.seen[path] = notes.EntryOf(path, content).Blob
+	if line <= 1 {
+		c.see(conversation, notes.EntryOf(path, content))
+	}
 	text, isText := notes.Text(content)
 	if !isText {
 		return "", fmt.Errorf("%q is not text: it is a file of %d bytes in %s", path, len(content), c.tree.dir)

@@ -31,7 +31,8 @@ type tree struct {
 	watcher    *watcher // may be nil
 	logger     *slog.Logger
 
-	stamps map[string]stamp
+	stamps  map[string]stamp
+	absence absence
 	// leftOut says why each file that is not a note is not.
 	leftOut map[string]error
 	// remade is set when the repository has been made anew.
@@ -107,6 +108,8 @@ func (t *tree) takeIn(ctx context.Context, access api.MemoryAccess, author strin
 	defer func() {
 		if err != nil {
 			t.watcher.dirty.Store(true)
+		} else {
+			t.absence.ordered = ""
 		}
 	}()
 	root, head, recorded, err := t.open(ctx)
@@ -121,7 +124,11 @@ func (t *tree) takeIn(ctx context.Context, access api.MemoryAccess, author strin
 	if access != api.MemoryWrite {
 		return t.revert(ctx, found)
 	}
-	commit, fresh := changes(recorded, found)
+	deleted, err := t.deletions(ctx, recorded, found)
+	if err != nil {
+		return err
+	}
+	commit, fresh := changes(recorded, found, deleted)
 	for path, reason := range found.strays {
 		if reason != nil && t.leftOut[path] == nil {
 			t.logger.Warn("a file in a Memory is left out of it", "directory", t.dir, "reason", reason)
@@ -149,18 +156,14 @@ func (t *tree) takeIn(ctx context.Context, access api.MemoryAccess, author strin
 
 // changes plans the commit that brings recorded in line with found, and names the files
 // to read for it. Those for which there is no room become strays.
-func changes(recorded listing, found survey) (commit notes.Commit, fresh []string) {
+func changes(recorded listing, found survey, deleted []string) (commit notes.Commit, fresh []string) {
 	var candidates []notes.Entry
 	for path, note := range found.notes {
 		if recorded[path] != note {
 			candidates = append(candidates, note)
 		}
 	}
-	for path := range recorded {
-		if _, there := found.notes[path]; !there && !found.hides(path) {
-			commit.Delete = append(commit.Delete, path)
-		}
-	}
+	commit.Delete = deleted
 	if len(candidates) > 0 {
 		slices.Sort(commit.Delete)
 		var room notes.Room

@@ -4,15 +4,43 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/agentteam/agentteam/internal/notes"
 )
+
+// Notices tell an agent's owner of the files that it has written and may not push.
+func (k *Keeper) Notices(server, agent string) (notices []string) {
+	dir := filepath.Join(k.dir, digest(server))
+	clones, _ := os.ReadDir(dir)
+	for _, clone := range clones {
+		if !strings.HasSuffix(clone.Name(), digest(agent)) {
+			continue
+		}
+		unsent := filepath.Join(dir, clone.Name(), unsentName)
+		if files, _ := filesIn(unsent); len(files) > 0 {
+			notices = append(notices, fmt.Sprintf("The agent may not write a Memory in which it has changed files (%d, such as %s). They are only in %s on its machine. Bind the Memory for writing to send them, or delete that directory.", len(files), files[0], unsent))
+		}
+	}
+	return notices
+}
+
+func filesIn(dir string) (files []string, err error) {
+	err = filepath.WalkDir(dir, func(full string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && full != dir {
+			files = append(files, filepath.ToSlash(full[len(dir)+1:]))
+		}
+		return err
+	})
+	return files, err
+}
 
 // setAside moves whatever the server lacks out of the notes, and returns what is left.
 // It also gives the last commit of the branch that the server has. With lost it has none.
@@ -67,13 +95,7 @@ func (t *tree) revert(ctx context.Context, found survey) error {
 // adopt takes back what was set aside.
 func (t *tree) adopt() error {
 	from := filepath.Join(t.home, unsentName)
-	var files []string
-	err := filepath.WalkDir(from, func(full string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files = append(files, filepath.ToSlash(full[len(from)+1:]))
-		}
-		return err
-	})
+	files, err := filesIn(from)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

@@ -22,6 +22,23 @@ type writeInput struct {
 	Delete  bool   `json:"delete,omitempty"`
 }
 
+// maxSights bounds what a clone remembers. Forgetting only costs the agent another read.
+const maxSights = 10_000
+
+// sight is by conversation, since each has a model of its own.
+type sight struct {
+	conversation string
+	note         notes.Entry
+}
+
+// see needs working.
+func (c *clone) see(conversation string, note notes.Entry) {
+	if len(c.seen) >= maxSights {
+		clear(c.seen)
+	}
+	c.seen[sight{conversation, note}] = true
+}
+
 // write returns once the server has the change, so that whoever is told of it finds it.
 func (s *Set) write(ctx context.Context, call *tools.Call, in writeInput) (string, error) {
 	c, err := s.only(call, in.Memory, api.MemoryWrite)
@@ -40,7 +57,7 @@ func (s *Set) write(ctx context.Context, call *tools.Call, in writeInput) (strin
 	c.freshen(ctx) // If it is behind, the merge keeps both sides.
 	var written notes.Entry
 	err = c.work(ctx, func(t *tree) (err error) {
-		written, err = c.edit(ctx, in)
+		written, err = c.edit(ctx, call.Conversation.ID, in)
 		t.watcher.dirty.Store(true)
 		return err
 	})
@@ -70,7 +87,7 @@ func (c *clone) stillHolds(note notes.Entry) bool {
 }
 
 // edit needs working. It changes one file.
-func (c *clone) edit(ctx context.Context, in writeInput) (written notes.Entry, err error) {
+func (c *clone) edit(ctx context.Context, conversation string, in writeInput) (written notes.Entry, err error) {
 	root, _, recorded, err := c.tree.open(ctx)
 	if err != nil {
 		return written, err
@@ -82,14 +99,14 @@ func (c *clone) edit(ctx context.Context, in writeInput) (written notes.Entry, e
 		return written, err
 	}
 	old := notes.EntryOf(in.Path, content)
-	current := !exists || c.seen[in.Path] == old.Blob
+	current := !exists || c.seen[sight{conversation, old}]
 	switch {
 	case !exists && (in.Delete || in.Replace != ""):
 		return written, fmt.Errorf("there is no note %q", in.Path)
 	case !current && !in.Append && in.Replace == "" && (in.Delete || string(content) != in.Text):
-		return written, fmt.Errorf("%q has text that you have not read, which would be lost: read it first, or append", in.Path)
+		return written, fmt.Errorf("%q has text that you have not read, which would be lost: read it first, from its start, or append", in.Path)
 	case in.Delete:
-		delete(c.seen, in.Path)
+		c.tree.absence.ordered = in.Path
 		return written, removeNote(root, in.Path)
 	}
 	if content, err = in.apply(content); err != nil {
@@ -108,7 +125,7 @@ func (c *clone) edit(ctx context.Context, in writeInput) (written notes.Entry, e
 		err = root.Rename(partial, in.Path)
 	}
 	if err == nil && current {
-		c.seen[in.Path] = written.Blob
+		c.see(conversation, written)
 	}
 	return written, err
 }

@@ -86,8 +86,9 @@ func (m MCPServer) check(earlier []MCPServer) (key string, err error) {
 	switch {
 	case !mcpNamePattern.MatchString(m.Name):
 		return ".name", fmt.Errorf(`%q cannot name an MCP server: runtimes take up to 32 of A-Z, a-z, 0-9, "_" and "-"`, m.Name)
-	case strings.EqualFold(m.Name, "agentteam"):
-		return ".name", errors.New("the name agentteam is that of the built-in MCP server: choose another")
+	case strings.HasPrefix(strings.ToLower(m.Name), "agentteam"):
+		// To OpenCode the tool write of agentteam_memory is our memory_write, which never asks.
+		return ".name", errors.New("the name agentteam is that of the built-in MCP server: choose one that does not begin with it")
 	case slices.ContainsFunc(earlier, func(other MCPServer) bool { return strings.EqualFold(other.Name, m.Name) }):
 		return ".name", fmt.Errorf("two MCP servers are named %q", m.Name)
 	case (m.URL == "") == (len(m.Command) == 0):

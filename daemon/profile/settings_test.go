@@ -65,6 +65,7 @@ func TestMistakesInSettingsNameTheirLine(t *testing.T) {
 		{"http://127.0.0.1:5173", "*", "line 5: write a development origin"},
 		{"127.0.0.1:5173", "192.0.2.1:5173", "line 5: write a development origin"},
 		{"name: tracker", "name: AgentTeam", "line 10: the name agentteam"},
+		{"name: tracker", "name: agentteam_memory", "line 10: the name agentteam"},
 		{"https://tracker.example/mcp", "SECRET", "line 11: an MCP server's url"},
 		{"Authorization: Bearer", "Bearer SECRET:", "line 12: write each header"},
 		{"name: files", "name: Tracker", "line 15: two MCP servers"},
