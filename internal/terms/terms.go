@@ -44,6 +44,12 @@ func Words(text string) []string {
 	return slices.Collect(maps.Keys(words))
 }
 
+// Unspaced reports whether a term is of a script that puts no spaces between words.
+func Unspaced(term []byte) bool {
+	r, _ := utf8.DecodeRune(term)
+	return r >= utf8.RuneSelf && classOf(r) == unspaced
+}
+
 type class uint8
 
 const (

@@ -2,10 +2,13 @@ package search
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
+	"database/sql"
 	"maps"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/agentteam/agentteam/api"
 )
@@ -17,131 +20,92 @@ const (
 )
 
 const (
-	// Beside twice the hits that were asked for, a search ranks spareChunks more.
-	spareChunks = 12
-	// looseSample is how many chunks a loose search looks up for each word.
-	looseSample = 500
+	// every is a limit that is none.
+	every = -1
+	// sample is how many chunks with a word tell how rare it is.
+	sample = 128
 )
 
-func (x *Index) find(q query, limit int) (api.NoteHits, error) {
-	limit = min(cmp.Or(limit, DefaultHits), MaxHits)
-	pool := 2*limit + spareChunks
-	ids, err := x.likeliest(q, pool)
-	if err == nil && len(ids) == 0 {
-		q.loose = true
-		ids, err = x.nearest(q, pool)
+func (x *Index) find(ctx context.Context, q query, limit int) (api.NoteHits, error) {
+	r := ranking{Index: x, judge: newJudge(q), limit: min(cmp.Or(limit, DefaultHits), MaxHits), judged: map[int64]bool{}}
+	err := r.exact(ctx)
+	if err == nil && len(r.hits) == 0 {
+		r.loose = true
+		err = r.nearest(ctx)
 	}
-	if err != nil {
-		return api.NoteHits{}, err
+	found := api.NoteHits{Hits: make([]api.NoteHit, len(r.hits)), Loose: r.loose && len(r.hits) > 0}
+	for i, h := range r.hits {
+		h.Href, h.Heading = api.Href(h.Path), h.passage.trail
+		h.Line, h.Snippet = r.point(h.passage)
+		found.Hits[i] = h.NoteHit
 	}
-	hits, err := x.rank(q, ids)
-	return api.NoteHits{Hits: hits[:min(len(hits), limit)], Loose: q.loose && len(hits) > 0}, err
+	return found, err
 }
 
 // matching returns the chunks that were indexed last, of those that match.
 func (x *Index) matching(expression string, limit int) (ids []int64, err error) {
-	var list []byte
+	var list sql.NullString
 	if err := x.match.QueryRow(expression, limit).Scan(&list); err != nil {
 		return nil, err
 	}
-	return ids, json.Unmarshal(list, &ids)
+	for number := range strings.FieldsSeq(list.String) {
+		id, _ := strconv.ParseInt(number, 10, 64) // SQLite wrote it.
+		ids = append(ids, id)
+	}
+	return ids, nil
 }
 
-// likeliest returns the chunks that have all the words. If there are more than pool, it
-// picks by the terms' marks. FTS5's own ranking would visit every match, and a common
-// word has tens of thousands.
-func (x *Index) likeliest(q query, pool int) (picked []int64, err error) {
-	some, err := x.matching(q.match(), pool+1)
-	if err != nil || len(some) <= pool {
-		return some, err
-	}
-	pick := func(ids []int64) {
-		for _, id := range ids {
-			if len(picked) < pool && !slices.Contains(picked, id) {
-				picked = append(picked, id)
-			}
-		}
-	}
-	var tiers []string
-	for _, mark := range marks {
-		tiers = append(tiers, q.closest(mark.sign))
-	}
-	if slices.ContainsFunc(q.words, func(w word) bool { return len(w.spellings) > 1 }) {
-		tiers = append(tiers, q.closest(""))
-	}
-	for _, tier := range tiers {
-		ids, err := x.matching(tier, pool)
-		if pick(ids); err != nil || len(picked) == pool {
-			return picked, err
-		}
-	}
-	pick(some)
-	return picked, nil
-}
-
-// nearest weighs each word by how rare it is, and returns the chunks that have more than
-// half of the query's weight. That lets a whole question find its answer.
-func (x *Index) nearest(q query, pool int) ([]int64, error) {
-	var chunks, newest float64
-	if err := x.db.QueryRow(`SELECT coalesce(sum(last - first + 1), 0), coalesce(max(last), 0) FROM notes`).Scan(&chunks, &newest); err != nil {
-		return nil, err
-	}
-	weights, total := map[int64]float64{}, 0.0
-	for i := range q.words {
+// weigh shares a weight of 1 among the words, so that scores compare across indexes.
+func (x *Index) weigh(q query) error {
+	total := 0.0
+	for i := 0; i < len(q.words) && len(q.words) > 1; i++ {
 		w := &q.words[i]
-		ids, err := x.matching(w.match(true), looseSample)
+		ids, err := x.matching(w.match(q.loose), sample)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		having := float64(len(ids))
-		if len(ids) == looseSample {
-			having = max(having, chunks*having/(newest-float64(ids[len(ids)-1])+1))
+		if len(ids) == sample {
+			having = max(having, x.chunks*having/(x.newest-float64(ids[sample-1])+1))
 		}
 		// A word that no note has is more often a filler than the point.
-		if w.weight = math.Log(1 + (chunks+1)/(having+1)); having == 0 {
+		if w.weight = math.Log(1 + (x.chunks+1)/(having+1)); having == 0 {
 			w.weight /= 4
+		}
+		total += w.weight
+	}
+	for i := 0; i < len(q.words) && total > 0; i++ {
+		q.words[i].weight /= total
+	}
+	return nil
+}
+
+// nearest judges the chunks that have most of the query's weight, and more than half of
+// it. That lets a whole question find its answer.
+func (r *ranking) nearest(ctx context.Context) error {
+	if err := r.weigh(r.query); err != nil {
+		return err
+	}
+	words := slices.SortedStableFunc(slices.Values(r.words), func(a, b word) int { return cmp.Compare(b.weight, a.weight) })
+	// Such a chunk has one of the rarest words, so the others are looked up only beside those.
+	var rarest []string
+	weights, left := map[int64]float64{}, 1.0
+	for _, w := range words {
+		expression := w.match(true)
+		if left > 0.5 {
+			rarest, left = append(rarest, expression), left-w.weight
+		} else {
+			expression += " AND (" + strings.Join(rarest, " OR ") + ")"
+		}
+		ids, err := r.matching(expression, every)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
 		}
 		for _, id := range ids {
 			weights[id] += w.weight
 		}
-		total += w.weight
 	}
-	maps.DeleteFunc(weights, func(_ int64, weight float64) bool { return weight <= total/2 })
+	maps.DeleteFunc(weights, func(_ int64, weight float64) bool { return rounded(weight) <= 0.5 })
 	ids := slices.SortedFunc(maps.Keys(weights), func(a, b int64) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(b, a)) })
-	return ids[:min(len(ids), pool)], nil
-}
-
-// rank reads the chunks and returns them best first.
-func (x *Index) rank(q query, ids []int64) ([]api.NoteHit, error) {
-	hits := make([]api.NoteHit, 0, len(ids))
-	if len(ids) == 0 {
-		return hits, nil
-	}
-	list, _ := json.Marshal(ids) // Numbers cannot fail.
-	rows, err := x.chunk.Query(string(list))
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	judge := newJudge(q)
-	var packed, text []byte
-	for rows.Next() {
-		var path string
-		var c chunk
-		if err = rows.Scan(&path, &c.line, &c.trail, &c.title, &packed); err == nil {
-			text, err = unpacker().DecodeAll(packed, text[:0])
-		}
-		if err != nil {
-			return nil, errDamaged
-		}
-		c.text = string(text)
-		hits = append(hits, judge.hit(path, c))
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	} else if len(hits) != len(ids) {
-		return nil, errDamaged
-	}
-	slices.SortStableFunc(hits, func(a, b api.NoteHit) int { return cmp.Compare(b.Score, a.Score) })
-	return hits, nil
+	return r.take(ids[:min(len(ids), 3*r.limit)]...)
 }

@@ -25,7 +25,7 @@ import (
 )
 
 // format changes with the schema, and with how text is cut into chunks or terms.
-const format = 1
+const format = 2
 
 // A note's chunks have the IDs from first to last, and a chunk's terms its ID. Small
 // pages of terms let a search skip more of a common word's list.
@@ -33,7 +33,7 @@ const schema = `
 	CREATE TABLE notes (path TEXT PRIMARY KEY, blob TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL) WITHOUT ROWID;
 	CREATE TABLE chunks (id INTEGER PRIMARY KEY, path TEXT NOT NULL, line INTEGER NOT NULL, trail TEXT NOT NULL, title TEXT NOT NULL, zstd BLOB NOT NULL);
 	CREATE VIRTUAL TABLE terms USING fts5 (list, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii');
-	INSERT INTO terms (terms, rank) VALUES ('hashsize', 4 << 20), ('pgsz', 1000), ('automerge', 8);`
+	INSERT INTO terms (terms, rank) VALUES ('hashsize', 8 << 20), ('pgsz', 1000), ('automerge', 8);`
 
 // With the one connection keeping its lock, a query makes no system call but to read.
 const options = "?_pragma=page_size(8192)&_pragma=auto_vacuum(INCREMENTAL)&_pragma=locking_mode(EXCLUSIVE)&_pragma=journal_mode(TRUNCATE)&_pragma=journal_size_limit(0)&_pragma=synchronous(NORMAL)"
@@ -62,6 +62,8 @@ type Index struct {
 	// commit is what the file is known to be in line with, if current is set.
 	commit  string
 	current bool
+	// chunks counts those of that commit, and newest is the highest ID.
+	chunks, newest float64
 }
 
 // New returns the index in the file at an absolute path, and opens nothing.
@@ -88,7 +90,7 @@ func (x *Index) Search(ctx context.Context, words string, limit int) (found api.
 		return found, err
 	}
 	indexed, err := x.use(ctx, func() (err error) {
-		found, err = x.find(q, limit)
+		found, err = x.find(ctx, q, limit)
 		return err
 	})
 	found.Indexed = indexed
@@ -161,10 +163,10 @@ func (x *Index) prepare() (err error) {
 	if err != nil {
 		return err
 	}
-	if x.match, err = x.db.Prepare(`SELECT json_group_array(rowid) FROM (SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY rowid DESC LIMIT ?)`); err != nil {
+	if x.match, err = x.db.Prepare(`SELECT group_concat(rowid, ' ') FROM (SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY rowid DESC LIMIT ?)`); err != nil {
 		return err
 	}
-	if x.chunk, err = x.db.Prepare(`SELECT c.path, line, trail, title, zstd FROM json_each(?) CROSS JOIN chunks c ON c.id = value`); err != nil {
+	if x.chunk, err = x.db.Prepare(`SELECT path, line, trail, title, zstd FROM chunks WHERE id = ?`); err != nil {
 		return err
 	}
 	x.file, err = os.Stat(x.path)

@@ -6,20 +6,14 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/internal/terms"
 )
 
 const (
-	// These are BM25's: how soon repeats stop counting, and how much length does.
-	saturation   = 1.2
-	lengthEffect = 0.5
-	// otherSpelling is what a word is worth in any spelling but its closest.
-	otherSpelling = 0.5
-	// verbatim rewards a chunk that has the query just as it was typed.
-	verbatim = 1.5
-	// inTitle is how many mentions a heading or a note's name is worth.
-	inTitle = 6
+	// otherSpelling is what a word is worth in any spelling but its closest. It is below every grade.
+	otherSpelling = 0.25
+	// inARow multiplies the score of a chunk that has the query as a phrase.
+	inARow = 1.5
 
 	// A snippet has about snippetSize bytes, of which at most snippetLead precede the match.
 	snippetSize = 240
@@ -31,9 +25,7 @@ type judge struct {
 	query
 	// terms are those of all spellings, and counts has a figure for each.
 	terms  []string
-	counts []float64
-	// plain is set for a query of one term, which every match has verbatim.
-	plain bool
+	counts []int
 }
 
 func newJudge(q query) *judge {
@@ -43,73 +35,90 @@ func newJudge(q query) *judge {
 	}
 	slices.Sort(j.terms)
 	j.terms = slices.Compact(j.terms)
-	j.counts, j.plain = make([]float64, len(j.terms)), len(j.terms) == 1
+	j.counts = make([]int, len(j.terms))
 	return j
 }
 
-// count adds the mentions in a text, and reports whether there was one.
-func (j *judge) count(text string, worth float64, counts []float64) (mentioned bool) {
-	terms.Scan(text, func(term []byte, _ terms.Kind) {
-		for i, wanted := range j.terms {
-			if j.loose && len(wanted) >= minPrefix && len(term) > len(wanted) && string(term[:len(wanted)]) == wanted || string(term) == wanted {
-				counts[i] += worth
-				mentioned = true
-			}
+// count adds a term's mention, and reports whether the query has it.
+func (j *judge) count(term []byte, worth int) (mentioned bool) {
+	for i, wanted := range j.terms {
+		if j.loose && len(wanted) >= minPrefix && len(term) > len(wanted) && string(term[:len(wanted)]) == wanted || string(term) == wanted {
+			j.counts[i] += worth
+			mentioned = true
 		}
-	})
+	}
 	return mentioned
 }
 
-// score is BM25 over words, each counted by its best spelling.
-func (j *judge) score(counts []float64, length int) (score float64) {
-	damping := saturation * (1 - lengthEffect + lengthEffect*float64(length)/softChunk)
+// score is BM25 over what has been counted, each word by its best spelling.
+func (j *judge) score(length int) (score float64) {
 	for _, w := range j.words {
-		best, worth := 0.0, 1.0
-		for _, spelling := range w.spellings {
-			mentions := math.MaxFloat64
+		for n, spelling := range w.spellings {
+			mentions := math.MaxInt
 			for _, term := range spelling {
 				i, _ := slices.BinarySearch(j.terms, term)
-				mentions = min(mentions, counts[i])
+				mentions = min(mentions, j.counts[i])
 			}
-			best, worth = max(best, worth*mentions/(mentions+damping)), otherSpelling
+			if mentions > 0 && n == 0 {
+				score += w.weight * grades[gradeOf(mentions, length)]
+				break
+			} else if mentions > 0 {
+				score += w.weight * otherSpelling
+				break
+			}
 		}
-		score += w.weight * best
 	}
 	return score
 }
 
-func (j *judge) hasVerbatim(text string) bool {
-	return !j.plain && strings.Contains(strings.ToLower(text), j.text)
+// rounded keeps the order of additions from deciding between equal scores.
+func rounded(score float64) float64 { return math.Round(score*1e4) / 1e4 }
+
+// verdict is a chunk's score.
+func (j *judge) verdict(path string, c chunk) float64 {
+	clear(j.counts)
+	has := make([]bool, len(j.pairs))
+	for _, part := range c.parts(path) {
+		var pairs pairer
+		terms.Scan(part.text, func(term []byte, kind terms.Kind) {
+			if !j.count(term, part.worth) && kind == terms.Word && !terms.Unspaced(term) {
+				pairs = pairer{} // It is in none of the query's.
+			} else if p, found := pairs.next(term, kind); found {
+				if i := slices.Index(j.pairs, p); i >= 0 {
+					has[i] = true
+				}
+			}
+		})
+	}
+	if len(has) > 0 && !slices.Contains(has, false) {
+		return rounded(inARow * j.score(len(c.text)))
+	}
+	return rounded(j.score(len(c.text)))
 }
 
-// hit scores a chunk, and points at its best line.
-func (j *judge) hit(path string, c chunk) api.NoteHit {
-	hit := api.NoteHit{Path: path, Href: api.Href(path), Line: c.line, Heading: c.trail}
-	clear(j.counts)
-	j.count(c.title, inTitle, j.counts)
-	j.count(path+" "+c.trail, 1, j.counts)
-	inLine := make([]float64, len(j.terms))
-	at, number, from, best, bonus := 0, c.line, 0, 0.0, 1.0
+// point returns the number of a chunk's best line, and a snippet from there.
+func (j *judge) point(c chunk) (best int, snippet string) {
+	at, number, from, best, most := 0, c.line, 0, c.line, 0.0
 	for line := range strings.Lines(c.text) {
-		if j.count(line, 1, inLine) {
-			for i, mentions := range inLine {
-				j.counts[i], inLine[i] = j.counts[i]+mentions, min(mentions, 1)
+		clear(j.counts)
+		mentioned := false
+		terms.Scan(line, func(term []byte, _ terms.Kind) { mentioned = j.count(term, 1) || mentioned })
+		if mentioned {
+			for i := range j.counts {
+				j.counts[i] = min(j.counts[i], 1)
 			}
 			// The small part tells apart lines that have no whole word.
-			score := j.score(inLine, softChunk) + 1e-6
-			if j.hasVerbatim(line) {
-				score, bonus = score*verbatim, verbatim
+			score := j.score(softChunk) + 1e-6
+			if len(j.terms) > 1 && strings.Contains(strings.ToLower(line), j.text) {
+				score *= inARow
 			}
-			if score > best {
-				best, from, hit.Line = score, at, number
+			if score > most {
+				most, from, best = score, at, number
 			}
-			clear(inLine)
 		}
 		at, number = at+len(line), number+1
 	}
-	hit.Score = math.Round(1000*bonus*j.score(j.counts, len(c.text))) / 1000
-	hit.Snippet = j.snippet(c.text[from:])
-	return hit
+	return best, j.snippet(c.text[from:])
 }
 
 // snippet gives the start of a text on one line, or the part of a long first line that matches.

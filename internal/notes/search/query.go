@@ -19,6 +19,7 @@ const (
 type query struct {
 	text  string // in lower case
 	words []word
+	pairs []pair
 	// loose lets a term stand for those that begin with it.
 	loose bool
 }
@@ -27,7 +28,8 @@ type query struct {
 // closest: for "parse_url" that is "parseurl", and then come "parse" and "url".
 type word struct {
 	spellings [][]string
-	weight    float64
+	// weight is its share of the query, by how rare it is.
+	weight float64
 }
 
 func parse(text string) (query, error) {
@@ -45,6 +47,12 @@ func parse(text string) (query, error) {
 	if len(q.words) == 0 {
 		return query{}, remote.Errorf(remote.CodeBadRequest, "The query has no word to look for. Give it letters or digits.")
 	}
+	var pairs pairer
+	terms.Scan(text, func(term []byte, kind terms.Kind) {
+		if p, found := pairs.next(term, kind); found && !slices.Contains(q.pairs, p) {
+			q.pairs = append(q.pairs, p)
+		}
+	})
 	return q, nil
 }
 
@@ -93,13 +101,21 @@ func (w word) match(loose bool) string {
 	return "(" + strings.Join(either, " OR ") + ")"
 }
 
-// closest is the expression for chunks that have every word's first spelling, with a mark.
-func (q query) closest(mark string) string {
-	var all []string
-	for _, w := range q.words {
-		for _, term := range w.spellings[0] {
-			all = append(all, `"`+term+mark+`"`)
-		}
+// phrase is the expression for chunks that may have the words in a row.
+func (q query) phrase() string {
+	var all []byte
+	for _, p := range q.pairs {
+		all = append(p.term(append(all, '"')), `" `...)
 	}
-	return strings.Join(all, " ")
+	return string(all)
+}
+
+// at is the expression for chunks in which the word may have a grade. One of its terms
+// stands for all, as the word has the lowest of their grades.
+func (w word) at(grade int) string {
+	closest := w.spellings[0]
+	if grade == 0 {
+		return `"` + strings.Join(closest, `" "`) + `"`
+	}
+	return `"` + string(graded(nil, closest[len(closest)-1], grade)) + `"`
 }

@@ -2,7 +2,9 @@ package search
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -77,6 +79,55 @@ func TestTheBestOfManyMatchesComesFirst(t *testing.T) {
 	best(t, x, "cache", "a.md:1")
 	best(t, x, "quota", "b.md:1")
 	best(t, x, "parseURL", "c.md:1")
+}
+
+func TestAPhraseAndARareWordOutrankCommonWords(t *testing.T) {
+	x := indexOf(t, "a.md", "Ask who is\non call tonight.", "b.md", "The pager: a pager, my pager.")
+	notestest.Put(t, x.repository, "y.md", strings.Repeat("# Section\nThe call, the call is who on the call, the end.\n", 600),
+		"z.md", strings.Repeat("# Section\nA pager and the end, the end, the end, the end.\n", 50))
+	best(t, x, "who is on call", "a.md:1")
+	best(t, x, "pager the", "b.md:1")
+}
+
+func TestALooseSearchCountsWordsThatAreCommon(t *testing.T) {
+	x := indexOf(t, "a.md", "rotate signing keys")
+	for _, word := range []string{"rotate", "signing", "keys", "filler"} {
+		notestest.Put(t, x.repository, word+"s/x.md", strings.Repeat("# Section\n"+word+"\n", 600))
+	}
+	best(t, x, "rotate signing keys howto", "a.md:1")
+}
+
+func TestTheHitsAreThoseOfJudgingEveryMatch(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	vocabulary := strings.Fields("the of cache parse url lock parse_url parseURL 连接池 连接 net.Dial dial quota retry é x y z")
+	often := rand.NewZipf(random, 1.1, 2, uint64(len(vocabulary)-1))
+	words := func(most int) string {
+		some := make([]string, 1+random.IntN(most))
+		for i := range some {
+			some[i] = vocabulary[often.Uint64()]
+		}
+		return strings.Join(some, " ")
+	}
+	var text strings.Builder
+	for range 200 {
+		fmt.Fprintf(&text, "# %s\n%s\n%s\n", words(2), words(30), strings.Repeat(".", random.IntN(900)))
+	}
+	x := indexOf(t, "cache/lock.md", text.String())
+	for range 40 {
+		typed := words(3)
+		q, _ := parse(typed)
+		found, err := x.Search(t.Context(), typed, 5)
+		ids, _ := x.matching(q.match(), every)
+		all := ranking{Index: x, judge: newJudge(q), limit: len(ids), judged: map[int64]bool{}}
+		if err = errors.Join(err, x.weigh(q), all.take(ids...)); err != nil || len(found.Hits) != min(5, len(ids)) {
+			t.Fatalf("%q: got %d hits of %d, %v", typed, len(found.Hits), len(ids), err)
+		}
+		for i, hit := range found.Hits {
+			if hit.Score != all.hits[i].Score {
+				t.Errorf("%q: hit %d scores %v, and there is one of %v", typed, i, hit.Score, all.hits[i].Score)
+			}
+		}
+	}
 }
 
 func TestOnlyWhatChangedIsIndexedAgain(t *testing.T) {

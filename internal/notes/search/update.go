@@ -13,22 +13,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentteam/agentteam/internal/notes"
-	"github.com/agentteam/agentteam/internal/terms"
 )
 
 // batchSize is how many bytes of notes one transaction takes in.
 const batchSize = 16 << 20
-
-// A term that weighs much in a chunk is indexed again with each mark that it earns, so
-// that a search for common words can ask for the likely best without reading the rest.
-// NFKC leaves none of these in a term.
-var marks = []struct {
-	sign  string
-	least int
-}{{"³", titleWeight}, {"²", 4}, {"¹", 2}}
-
-// titleWeight is what a term counts for in a chunk's own heading or its note's name.
-const titleWeight = 12
 
 var (
 	packer = sync.OnceValue(func() *zstd.Encoder {
@@ -75,6 +63,9 @@ func (x *Index) catchUp(ctx context.Context) (indexed int, err error) {
 	}
 	if err == nil && len(fresh)+len(stale) > 0 {
 		_, err = x.db.Exec(`PRAGMA incremental_vacuum`)
+	}
+	if err == nil {
+		err = x.db.QueryRow(`SELECT coalesce(sum(last - first + 1), 0), coalesce(max(last), 0) FROM notes`).Scan(&x.chunks, &x.newest)
 	}
 	if err != nil {
 		return 0, err
@@ -176,13 +167,6 @@ func (x *Index) write(stale map[string]string, ready <-chan prepared) (more bool
 	return more, err
 }
 
-// weigher counts the terms of one chunk after another, in the same memory.
-type weigher struct {
-	places  map[string]int
-	terms   []string
-	weights []int
-}
-
 func (w *weigher) rowsOf(file string, content []byte) (rows []row) {
 	text, isText := notes.Text(content)
 	if !isText {
@@ -198,41 +182,4 @@ func (w *weigher) rowsOf(file string, content []byte) (rows []row) {
 		rows = append(rows, row{c, w.termsOf(file, c), packer().EncodeAll([]byte(c.text), []byte{})})
 	}
 	return rows
-}
-
-func (w *weigher) termsOf(file string, c chunk) string {
-	if w.places == nil {
-		w.places = map[string]int{}
-	}
-	clear(w.places)
-	w.terms, w.weights = w.terms[:0], w.weights[:0]
-	w.add(c.text, 1)
-	w.add(c.title, titleWeight)
-	w.add(file+" "+c.trail, 0)
-	var list strings.Builder
-	list.Grow(len(c.text))
-	for i, term := range w.terms {
-		list.WriteString(term)
-		list.WriteByte(' ')
-		for _, mark := range marks {
-			if w.weights[i] >= mark.least {
-				list.WriteString(term)
-				list.WriteString(mark.sign)
-				list.WriteByte(' ')
-			}
-		}
-	}
-	return list.String()
-}
-
-func (w *weigher) add(text string, weight int) {
-	terms.Scan(text, func(term []byte, _ terms.Kind) {
-		place, known := w.places[string(term)]
-		if !known {
-			place = len(w.terms)
-			w.terms, w.weights = append(w.terms, string(term)), append(w.weights, 0)
-			w.places[w.terms[place]] = place
-		}
-		w.weights[place] += weight
-	})
 }
