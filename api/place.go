@@ -1,7 +1,12 @@
 package api
 
-// CodeMachineKeyUnknown is a machine key that was revoked, or never issued.
-const CodeMachineKeyUnknown = "MACHINE_KEY_UNKNOWN"
+const (
+	// CodeMachineRevoked is a machine key that the server knows to have been revoked.
+	CodeMachineRevoked = "MACHINE_REVOKED"
+	// CodeMachineKeyUnknown is one of which it has no record, as after a restore from
+	// an older backup. Such a key may be good again later.
+	CodeMachineKeyUnknown = "MACHINE_KEY_UNKNOWN"
+)
 
 // Place is what a machine key stands for on a server.
 type Place struct {

@@ -13,7 +13,11 @@ import (
 func (a *Authority) Place(ctx context.Context, key string) (api.Place, error) {
 	machine, err := a.MachineByKey(ctx, key)
 	if errors.Is(err, store.ErrNotFound) {
-		err = remote.Errorf(api.CodeMachineKeyUnknown, "No machine has this key: it was revoked, or is from another server. Join again.")
+		if _, err = a.store.RevokedByKey(ctx, digestOf(key).String()); err == nil {
+			err = remote.Errorf(api.CodeMachineRevoked, "This machine was revoked. Join again.")
+		} else if errors.Is(err, store.ErrNotFound) {
+			err = remote.Errorf(api.CodeMachineKeyUnknown, "No machine has this key: it was replaced, is from another server, or is newer than this server's data.")
+		}
 	}
 	if err != nil {
 		return api.Place{}, err

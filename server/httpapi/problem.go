@@ -52,6 +52,7 @@ var statuses = map[remote.Code]int{
 	api.CodeNameTaken:              http.StatusConflict,
 	endpoint.CodeNotAFile:          http.StatusConflict,
 	endpoint.CodeNotADirectory:     http.StatusConflict,
+	api.CodeMachineRevoked:         http.StatusUnauthorized,
 	api.CodeMachineKeyUnknown:      http.StatusUnauthorized,
 	api.CodeInviteUsed:             http.StatusGone,
 	api.CodeInviteExpired:          http.StatusGone,

@@ -7,7 +7,7 @@ var departure = []string{
 	// This comes before the machines: it waits for an enrolment that is spending an invite.
 	`DELETE FROM invites WHERE workspace_id = $1 AND user_id = $2`,
 	// The name becomes free for those who stay. None that a person chooses has a "~", so the new one is free too.
-	`UPDATE machines SET key_hash = id, name = substr(name, 1, 56) || '~' || substr(id, 3, 6) WHERE workspace_id = $1 AND owner_id = $2`,
+	`UPDATE machines SET ` + revokeKey + `, name = substr(name, 1, 56) || '~' || substr(id, 3, 6) WHERE workspace_id = $1 AND owner_id = $2`,
 	dropInvitationsBy,
 	`DELETE FROM grants WHERE machine_id IN (SELECT id FROM machines WHERE workspace_id = $1 AND (owner_id = $2 OR grants.user_id = $2))`,
 	`DELETE FROM tokens WHERE user_id = $2 AND (workspace_id = $1 OR NOT EXISTS (SELECT 1 FROM members WHERE user_id = $2 AND workspace_id <> $1))`,

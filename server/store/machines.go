@@ -66,16 +66,25 @@ func (s *Store) PutMachine(ctx context.Context, workspaceID, ownerID, name, keyH
 	return err
 }
 
-// revoked marks a machine without a key. Its ID is unique, as the column needs, and
-// is the hash of nothing.
-const revoked = `machines.key_hash = machines.id`
+// A revoked machine keeps its key's hash behind a mark. No key matches that, yet its
+// holder can be told that it was revoked.
+const (
+	revokedMark = "revoked:"
+	revoked     = `machines.key_hash LIKE '` + revokedMark + `%'`
+	revokeKey   = `key_hash = CASE WHEN ` + revoked + ` THEN key_hash ELSE '` + revokedMark + `' || key_hash END`
+)
+
+// RevokedByKey finds the revoked machine whose key had that hash.
+func (s *Store) RevokedByKey(ctx context.Context, keyHash string) (Machine, error) {
+	return s.MachineByKey(ctx, revokedMark+keyHash)
+}
 
 // Revoke ends a machine's key, its agents' tokens and the grants on its folders. Its name and its
 // agents wait for [Store.Enrol] to give them to another computer of the same owner.
 func (s *Store) Revoke(ctx context.Context, machineID string) error {
 	return s.Change(ctx, func(tx *Tx) error {
 		tx.NoteRevocation()
-		if err := tx.exec(`UPDATE machines SET key_hash = id WHERE id = $1`, machineID); err != nil {
+		if err := tx.exec(`UPDATE machines SET `+revokeKey+` WHERE id = $1`, machineID); err != nil {
 			return err
 		}
 		// A grant knows its directory by the path, which the next computer may have too.
