@@ -25,7 +25,11 @@ import (
 )
 
 // carried are the variables that the daemon itself reads, and a service would lack.
-var carried = []string{"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "AGENTTEAM_CA_FILE", "AGENTTEAM_LOG"}
+// Those that name a file must find it from any directory.
+var (
+	carried      = []string{"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "SSL_CERT_DIR", "AGENTTEAM_LOG"}
+	carriedFiles = []string{"AGENTTEAM_CA_FILE", "SSL_CERT_FILE"}
+)
 
 // ErrNotInstalled is the error of anything but installing, when there is no service.
 var ErrNotInstalled = errors.New(`the service is not installed: "agentteam service install" does that`)
@@ -76,9 +80,15 @@ func For(home string) (*Service, error) {
 		s.name += fmt.Sprintf("-%x", sum[:4])
 	}
 	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); slices.Contains(carried, strings.ToUpper(name)) {
-			s.env = append(s.env, variable{name, value})
+		name, value, _ := strings.Cut(entry, "=")
+		if path := strings.TrimSpace(value); path != "" && slices.Contains(carriedFiles, name) {
+			if value, err = profile.Absolute(path); err != nil {
+				return nil, err
+			}
+		} else if !slices.Contains(carried, strings.ToUpper(name)) {
+			continue
 		}
+		s.env = append(s.env, variable{name, value})
 	}
 	s.program, err = program()
 	return s, err

@@ -162,3 +162,17 @@ func TestRefusalsAreToldAndLeaveNoFile(t *testing.T) {
 		t.Errorf("a newline gives %v", err)
 	}
 }
+
+func TestAServiceTrustsTheFilesThatTheTerminalDid(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	t.Setenv("AGENTTEAM_CA_FILE", " ca.pem")
+	t.Setenv("SSL_CERT_FILE", "roots.pem")
+	s, err := For(dir)
+	must(t, err)
+	for _, want := range []variable{{"AGENTTEAM_CA_FILE", filepath.Join(dir, "ca.pem")}, {"SSL_CERT_FILE", filepath.Join(dir, "roots.pem")}} {
+		if !slices.Contains(s.env, want) {
+			t.Errorf("the service lacks %v", want)
+		}
+	}
+}
