@@ -218,3 +218,17 @@ func TestEditsByHandAndRepairReachTheLinks(t *testing.T) {
 		t.Errorf("after the repair, the status is %+v", d.Status())
 	}
 }
+
+func TestJoinKeepsItsInviteWhileTheDaemonRefusesTheFile(t *testing.T) {
+	work, play := testserver.New(t), testserver.New(t)
+	d := newDesk(t, quictransport.Auto)
+	d.join(work)
+	saved, err := profile.Load(d.home)
+	must(t, err)
+	saved.Servers[0].Machine = "renamed"
+	must(t, profile.Save(d.home, saved))
+	_, err = enrol.Join(t.Context(), d.home, play.Entry(play.Listen(true)), "token")
+	if n := play.Secrets.Load(); err == nil || !strings.Contains(err.Error(), "agentteam repair") || n > 0 {
+		t.Errorf("got %v, and the token was sent %d times", err, n)
+	}
+}

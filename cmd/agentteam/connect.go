@@ -12,6 +12,7 @@ import (
 
 	"github.com/agentteam/agentteam/api/client"
 	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/daemon/userauth"
 	"github.com/agentteam/agentteam/quictransport"
 )
 
@@ -58,7 +59,7 @@ func connect(cmd *cobra.Command) (c *client.Client, err error) {
 }
 
 func transportTo(serverURL string, pin quictransport.Pin) (http.RoundTripper, error) {
-	roots, err := profile.Roots("")
+	roots, err := profile.Roots(joinedCAFile(serverURL))
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +68,17 @@ func transportTo(serverURL string, pin quictransport.Pin) (http.RoundTripper, er
 		return nil, err
 	}
 	return explainingTransport{dialer.HTTPTransport()}, nil
+}
+
+// joinedCAFile is the CA file that this machine has joined with at an address. A command
+// that needs no profile is not held up by a damaged one.
+func joinedCAFile(serverURL string) string {
+	if home, err := profile.Home(); err == nil {
+		if p, err := profile.Load(home); err == nil {
+			return userauth.CAFileAt(p, serverURL)
+		}
+	}
+	return ""
 }
 
 func setting(name string) string { return strings.TrimSpace(os.Getenv("AGENTTEAM_" + name)) }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/client"
+	"github.com/agentteam/agentteam/daemon/userauth"
 	"github.com/agentteam/agentteam/quictransport"
 )
 
@@ -87,17 +88,20 @@ func (s *signingIn) locate(target string) (err error) {
 	if strings.Contains(target, "#") || strings.HasSuffix(target, api.SignInPage) || strings.HasSuffix(target, api.InvitePage) {
 		link, err := api.ParseLink(target)
 		if err == nil {
-			s.server.URL, s.secret = link.URL, link.Secret
-			s.server.Pin, err = quictransport.ParsePin(link.Pin)
+			var server userauth.Server
+			server, err = userauth.ParseServer(link.URL, link.Pin)
+			s.server.URL, s.server.Pin, s.secret = server.URL, server.Pin, link.Secret
 		}
 		return err
 	}
 	if target = cmp.Or(target, s.before.URL); target == "" {
 		return errors.New("name the server: agentteam login https://HOST:PORT, or the link that you were given")
 	}
-	s.server.URL = strings.TrimRight(either(strings.Contains(target, "://"), "", "https://")+target, "/")
+	if s.server.URL, err = userauth.ParseURL(target); err != nil {
+		return err
+	}
 	s.server.Pin, err = pinFromEnvironment()
-	if strings.EqualFold(s.server.URL, s.before.URL) {
+	if s.server.URL == s.before.URL {
 		s.server.Pin = cmp.Or(s.server.Pin, s.before.Pin)
 	}
 	return err

@@ -111,9 +111,12 @@ func Apply(ctx context.Context, home string, change profile.Change) (Applied, er
 // Ready reports what would stop [Apply] now, for a command that is about to spend
 // something on a change.
 func Ready(ctx context.Context, home string) error {
-	lock, _, err := claim(ctx, home)
-	if lock != nil {
+	lock, daemon, err := claim(ctx, home)
+	switch {
+	case lock != nil:
 		return lock.Release()
+	case daemon != nil:
+		return daemon.call(ctx, http.MethodGet, readyRoute, request{}, new(struct{}))
 	}
 	return err
 }

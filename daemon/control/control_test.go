@@ -38,6 +38,7 @@ func (*countingDaemon) Status() []channel.Status { return []channel.Status{{Name
 
 func (*countingDaemon) Turns() int                         { return 0 }
 func (*countingDaemon) Current() *profile.Profile          { return new(profile.Profile) }
+func (*countingDaemon) Ready() error                       { return nil }
 func (*countingDaemon) Problem() error                     { return nil }
 func (*countingDaemon) Repair(name string) (string, error) { return name, nil }
 

@@ -22,6 +22,7 @@ const (
 	shutdownRoute = controlPrefix + "/shutdown"
 
 	statusRoute  = "/api/internal/daemon/v1/status"
+	readyRoute   = "/api/internal/daemon/v1/ready"
 	changesRoute = "/api/internal/daemon/v1/changes"
 	repairRoute  = "/api/internal/daemon/v1/repair"
 
@@ -81,6 +82,7 @@ func (l *Listener) operations(config Config) http.Handler {
 	handle("POST "+shutdownRoute, true, func(r request) (any, error) { return struct{}{}, l.shutDown(r.Caller) })
 
 	handle("GET "+statusRoute, false, func(request) (any, error) { return l.status(config), nil })
+	handle("GET "+readyRoute, false, func(request) (any, error) { return struct{}{}, config.Profile.Ready() })
 	handle("POST "+changesRoute, false, func(r request) (any, error) { return config.Profile.Apply(r.Change) })
 	handle("POST "+repairRoute, false, func(r request) (any, error) { return config.Profile.Repair(r.Server) })
 	handle("/", false, func(request) (any, error) {

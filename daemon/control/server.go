@@ -35,6 +35,7 @@ type Daemon interface {
 type Profile interface {
 	Current() *profile.Profile
 	Problem() error
+	Ready() error
 	Apply(profile.Change) (server string, err error)
 	Repair(server string) (string, error)
 }

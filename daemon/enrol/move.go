@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentteam/agentteam/daemon/control"
 	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/daemon/userauth"
 	"github.com/agentteam/agentteam/quictransport"
 )
 
@@ -34,8 +35,8 @@ func Move(ctx context.Context, home, name string, to Destination) (control.Appli
 	if err != nil {
 		return control.Applied{}, err
 	}
-	if server.URL = strings.TrimRight(strings.TrimSpace(to.URL), "/"); !strings.Contains(server.URL, "://") {
-		server.URL = "https://" + server.URL
+	if server.URL, err = userauth.ParseURL(to.URL); err != nil {
+		return control.Applied{}, fmt.Errorf("the address was not changed: %w", err)
 	}
 	if to.CAFile != "" {
 		server.CAFile = to.CAFile
@@ -58,7 +59,7 @@ func verify(ctx context.Context, server *profile.Server, trustCertificate bool) 
 	}
 	// With no authority to turn to, only the pin can pass. Plain HTTP shows no key.
 	pinned, err := quictransport.NewDialer(quictransport.DialerConfig{URL: server.URL, Pin: server.Pin, Roots: x509.NewCertPool()})
-	if err != nil || !strings.HasPrefix(strings.ToLower(server.URL), "https:") || reach(ctx, pinned, anyCarrier) != nil {
+	if err != nil || !strings.HasPrefix(server.URL, "https:") || reach(ctx, pinned, anyCarrier) != nil {
 		return errUnproven
 	}
 	return nil

@@ -50,7 +50,8 @@ func (g *Gateway) validated(ctx context.Context, id string) (target, error) {
 }
 
 // validate needs enrolling. It asks each entry's own server what its key stands for, and
-// removes an entry only on the answer that it is no longer that machine.
+// removes an entry only on the answer that it is no longer that machine. A server that
+// has merely never heard of the key may have been restored from the wrong backup.
 func (g *Gateway) validate(ctx context.Context, entries []profile.Server) error {
 	for _, entry := range entries {
 		if err := g.quarantined(entry); err != nil {
@@ -60,14 +61,18 @@ func (g *Gateway) validate(ctx context.Context, entries []profile.Server) error 
 		refusal, refused := errors.AsType[*api.Problem](err)
 		moved := err == nil && (cmp.Or(entry.MachineID, place.Machine.ID) != place.Machine.ID || cmp.Or(entry.WorkspaceID, place.Workspace.ID) != place.Workspace.ID)
 		switch {
-		case moved || refused && refusal.Code == api.CodeMachineKeyUnknown:
+		case moved || refused && refusal.Code == api.CodeMachineRevoked:
 			if !g.holds(entry.Key) {
 				continue // a command has replaced it meanwhile
 			}
 			if _, err := g.config.Profile.Apply(profile.Change{Server: entry.Name, Leave: true}); err != nil {
 				return err
 			}
-			g.config.Logger.Warn("left a server that no longer knows this machine", "server", entry.Name, "machine", entry.Machine, "folders", entry.Folders)
+			g.config.Logger.Warn("left a server on which this machine is no more", "server", entry.Name, "machine", entry.Machine, "folders", entry.Folders)
+		case refused && refusal.Code == api.CodeMachineKeyUnknown:
+			g.doubt(entry.Key)
+			return api.NewProblem(http.StatusConflict, CodeComputerTaken, fmt.Sprintf(
+				`The server has no record of this computer's key, as after a restore from an older backup. The key and the shares are kept. To give them up and add the computer anew, first run "agentteam leave --server %s".`, entry.Name))
 		case err != nil:
 			return remoteProblem(err)
 		default:
@@ -87,6 +92,13 @@ func (g *Gateway) confirm(key string, place api.Place) {
 	defer g.mu.Unlock()
 	maps.DeleteFunc(g.places, func(key string, _ api.Place) bool { return !g.holds(key) })
 	g.places[key] = place
+}
+
+func (g *Gateway) doubt(key string) {
+	defer g.reconcile()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.places, key)
 }
 
 // create needs enrolling. It goes on if the window stops waiting, or the server would
@@ -118,8 +130,11 @@ const namesTried = 9
 
 // join needs enrolling.
 func (g *Gateway) join(ctx context.Context, server userauth.Server, token string, wanted ComputerRequest) (Computer, error) {
+	if err := g.config.Profile.Ready(); err != nil {
+		return Computer{}, badRequest(err)
+	}
 	chosen := strings.TrimSpace(wanted.Name)
-	entry := profile.Server{URL: server.URL, Pin: server.Pin, Machine: cmp.Or(chosen, enrol.DefaultName()), Agents: !wanted.NoAgents}
+	entry := profile.Server{URL: server.URL, Pin: server.Pin, CAFile: server.CAFile, Machine: cmp.Or(chosen, enrol.DefaultName()), Agents: !wanted.NoAgents}
 	enrolled, err := enrol.Spend(ctx, &entry, token)
 	for n := 2; chosen == "" && n <= namesTried; n++ {
 		if refusal, ok := errors.AsType[*api.Problem](err); !ok || refusal.Code != api.CodeNameTaken {
@@ -213,6 +228,7 @@ func (g *Gateway) joinComputer(_ context.Context, in *withBody[JoinRequest]) (Co
 	defer g.enrolling.Unlock()
 	ctx, cancel := context.WithTimeout(g.life, callLimit)
 	defer cancel()
+	server.CAFile = g.caFileAt(server.URL) // before the entry that names it may go
 	there := slices.DeleteFunc(slices.Clone(g.config.Profile.Current().Servers), func(s profile.Server) bool { return s.Pin != server.Pin })
 	if err := g.validate(ctx, there); err != nil {
 		return Computer{}, err

@@ -2,13 +2,16 @@ package gateway_test
 
 import (
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/daemon/control"
 	"github.com/agentteam/agentteam/daemon/enrol"
 	"github.com/agentteam/agentteam/daemon/gateway"
+	"github.com/agentteam/agentteam/daemon/profile"
 )
 
 const placeRoute = "/api/v1/enrolments/current"
@@ -127,4 +130,37 @@ func TestAMachineKeyGivesTheRendererNoRights(t *testing.T) {
 	if again := as[gateway.Computer](w.post(computerRoute+"/join", spare)); !again.Created || len(d.servers()) != 1 {
 		t.Errorf("in place of a revoked one it joined as %+v", again)
 	}
+}
+
+func TestAServerThatHasForgottenTheKeyTakesNoShareAway(t *testing.T) {
+	s, d, w := entered(t)
+	w.post(computerRoute, struct{}{}).want(http.StatusOK)
+	must(control.Apply(t.Context(), d.home, profile.Change{Share: &profile.Folder{Name: "app", Path: t.TempDir()}}))
+	// So answers a server that was restored from a backup older than the machine.
+	s.handle(placeRoute, func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Set("Authorization", r.Header.Get("Authorization")+"x")
+		s.backend.ServeHTTP(w, r)
+	})
+	now := d.open().active()
+	if entries := d.servers(); len(entries) != 1 || len(entries[0].Folders) != 1 || now.Target.Computer != "unverified" || !strings.Contains(now.SetupError, "agentteam leave") {
+		t.Fatalf("%d entries are left, and the selection is %+v, %+v", len(entries), now, now.Target)
+	}
+	w.post(computerRoute, struct{}{}).refused(http.StatusConflict, gateway.CodeComputerTaken)
+	s.restore(placeRoute)
+	if checked := as[gateway.Target](w.post(computerRoute+"/check", nil)); checked.Computer != "bound" {
+		t.Errorf("with the right database, it is %+v", checked)
+	}
+}
+
+func TestAProfileThatCannotBeChangedSpendsNoInvite(t *testing.T) {
+	s, d, w := entered(t)
+	join := gateway.JoinRequest{Join: s.joinString().String()}
+	check(t, os.WriteFile(profile.Path(d.home), []byte("typo: 1\n"), 0o600))
+	for _, a := range []answer{w.post(computerRoute, struct{}{}), w.post(computerRoute+"/join", join)} {
+		if machines := s.machines(); !strings.Contains(a.body, "line 1") || len(machines) != 1 {
+			t.Fatalf("got %s, and the server has %d machines", a.body, len(machines))
+		}
+	}
+	check(t, os.Remove(profile.Path(d.home)))
+	w.post(computerRoute+"/join", join).want(http.StatusOK)
 }

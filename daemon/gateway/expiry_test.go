@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -41,6 +42,15 @@ func (p pipes) dial(context.Context, string, string) (net.Conn, error) {
 	return near, nil
 }
 
+// fixed is a profile that never changes.
+type fixed profile.Profile
+
+func (p *fixed) Current() *profile.Profile          { return (*profile.Profile)(p) }
+func (*fixed) Subscribe(func(*profile.Profile))     {}
+func (*fixed) Quarantined(string) error             { return nil }
+func (*fixed) Ready() error                         { return errors.ErrUnsupported }
+func (*fixed) Apply(profile.Change) (string, error) { return "", errors.ErrUnsupported }
+
 // bare is a gateway without a daemon around it.
 func bare(t *testing.T, p gateway.Profile) (*gateway.Gateway, *uisession.Store) {
 	home, sessions := t.TempDir(), new(uisession.Store)
@@ -53,7 +63,7 @@ func bare(t *testing.T, p gateway.Profile) (*gateway.Gateway, *uisession.Store) 
 func TestAnExpiredBearerEndsItsStreamButNotTheSelection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		// Without a URL, nothing is dialled to validate the entry.
-		g, sessions := bare(t, &troubled{Profile: profile.Profile{Servers: []profile.Server{{Name: "work"}}}})
+		g, sessions := bare(t, &fixed{Servers: []profile.Server{{Name: "work"}}})
 		listener, server := make(pipes), &http.Server{Handler: g}
 		go func() { _ = server.Serve(listener) }()
 		defer server.Close()

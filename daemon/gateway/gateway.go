@@ -20,6 +20,7 @@ type Profile interface {
 	Current() *profile.Profile
 	Subscribe(func(*profile.Profile))
 	Quarantined(server string) error
+	Ready() error
 	Apply(profile.Change) (server string, err error)
 }
 
@@ -44,7 +45,7 @@ type Config struct {
 type Gateway struct {
 	config  Config
 	logins  *userauth.Store
-	local   *http.ServeMux
+	local   func() *http.ServeMux
 	buffers copyBuffers
 
 	life    context.Context
@@ -64,13 +65,17 @@ type Gateway struct {
 // New returns a gateway that has read and sent nothing yet.
 func New(config Config) *Gateway {
 	g := &Gateway{
-		config: config, local: http.NewServeMux(),
-		places: map[string]api.Place{}, windows: map[string]*window{}, changed: make(chan struct{}),
+		config: config, places: map[string]api.Place{}, windows: map[string]*window{}, changed: make(chan struct{}),
 	}
 	g.life, g.end = context.WithCancel(context.Background())
 	g.logins = userauth.NewStore(config.Home, config.Keys, g.reconcile)
-	g.localAPI(g.local, config.Version, config.Routes)
-	g.local.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { fail(w, errNoRoute) })
+	// Most daemons never see a window, and are spared the routes' schemas.
+	g.local = sync.OnceValue(func() *http.ServeMux {
+		mux := http.NewServeMux()
+		g.localAPI(mux, config.Version, config.Routes)
+		mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { fail(w, errNoRoute) })
+		return mux
+	})
 	config.Profile.Subscribe(func(*profile.Profile) { g.reconcile() })
 	g.reconcile()
 	return g
@@ -139,7 +144,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fail(w, errNoRoute)
 	default:
 		w.Header().Set("Cache-Control", "no-store")
-		g.local.ServeHTTP(w, r.WithContext(WithSelection(r.Context(), func() (Selection, error) {
+		g.local().ServeHTTP(w, r.WithContext(WithSelection(r.Context(), func() (Selection, error) {
 			now, err := g.selected(ctx, v.window)
 			return now.Selection, err
 		})))

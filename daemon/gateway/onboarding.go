@@ -8,6 +8,7 @@ import (
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/client"
 	"github.com/agentteam/agentteam/daemon/enrol"
+	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/userauth"
 )
 
@@ -48,8 +49,8 @@ func (g *Gateway) probe(ctx context.Context, in *withBody[ProbeRequest]) (Probe,
 		options api.SignInOptions
 	)
 	given := server != userauth.Server{URL: server.URL}
-	if !given {
-		server, options, err = userauth.Meet(ctx, server.URL)
+	if server.CAFile = g.caFileAt(server.URL); !given {
+		server, options, err = userauth.Meet(ctx, server.URL, server.CAFile)
 	} else {
 		err = server.Call(func(c *client.Client) (err error) {
 			if options, err = c.SignInOptions(ctx); err == nil && secret != "" {
@@ -65,6 +66,24 @@ func (g *Gateway) probe(ctx context.Context, in *withBody[ProbeRequest]) (Probe,
 		found.OIDC = options.OIDC.Name
 	}
 	return found, remoteProblem(err)
+}
+
+// caFileAt is the CA file with which this computer has joined at an address, or else
+// signed in there. A new sign-in is the way out of a login whose file is gone.
+func (g *Gateway) caFileAt(address string) string {
+	if caFile := userauth.CAFileAt(g.config.Profile.Current(), address); caFile != "" {
+		return caFile
+	}
+	_ = g.logins.Load() // signing in reports it
+	for _, account := range g.logins.Accounts() {
+		if account.URL != address {
+			continue
+		}
+		if _, err := profile.Roots(account.CAFile); err == nil {
+			return account.CAFile
+		}
+	}
+	return ""
 }
 
 // trust compares a pin with those under which this computer has signed in or joined at that address.
@@ -83,7 +102,7 @@ func (g *Gateway) trust(server userauth.Server, cameInLink bool) string {
 		trust = "known"
 	}
 	for _, other := range known {
-		if other == server {
+		if other.URL == server.URL && other.Pin == server.Pin {
 			return "known"
 		} else if other.URL == server.URL {
 			trust = "changed"
@@ -124,6 +143,7 @@ func (g *Gateway) signIn(ctx context.Context, server userauth.Server, how func(*
 	if err := g.quarantineOf(server); err != nil {
 		return SignedIn{}, err
 	}
+	server.CAFile = g.caFileAt(server.URL)
 	var joined string
 	account, err := g.logins.SignIn(ctx, server, func(c *client.Client) (api.SignedIn, error) {
 		login, err := how(c)

@@ -10,7 +10,10 @@ import (
 	"github.com/oauth2-proxy/mockoidc"
 
 	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/daemon/control"
 	"github.com/agentteam/agentteam/daemon/gateway"
+	"github.com/agentteam/agentteam/daemon/internal/testserver"
+	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/userauth"
 	"github.com/agentteam/agentteam/quictransport"
 	"github.com/agentteam/agentteam/server"
@@ -144,4 +147,32 @@ func TestAnInvitationThroughTheProviderShowsTheRendererNoSecret(t *testing.T) {
 		t.Errorf("the selection is %+v", target)
 	}
 	w.post(computerRoute, struct{}{}).refused(http.StatusConflict, gateway.CodeComputerTaken)
+}
+
+func TestALoginTrustsTheAuthorityThatTheMachineJoinedWith(t *testing.T) {
+	t.Parallel()
+	s, d := newSite(t), newDesk(t)
+	var caFile string
+	s.url, caFile = testserver.Front(t, s)
+	machine := s.enrol("here")
+	must(control.Apply(t.Context(), d.home, profile.Change{Join: &profile.Server{URL: s.url + "/", Pin: s.data.Pin(), CAFile: caFile, Key: machine.Key}}))
+	w := d.open()
+	if probe := as[gateway.Probe](w.post(onboardingRoute+"probe", gateway.ProbeRequest{URL: s.url})); probe.Trust != "known" || probe.Pin != s.data.Pin().String() {
+		t.Errorf("the server is taken for %+v", probe)
+	}
+	w.enter(s)
+
+	// The login keeps that trust when the entry has gone, and gives it to the next one.
+	check(t, s.admin.RevokeMachine(t.Context(), machine.Machine.ID))
+	w.post(computerRoute+"/check", nil).want(http.StatusOK)
+	check(t, os.Rename(caFile, caFile+".away"))
+	d.restart()
+	w = d.open()
+	if problem := w.get(meRoute).refused(http.StatusServiceUnavailable, gateway.CodeLoginUnavailable); !strings.Contains(problem.Detail, caFile) || w.active().Target == nil {
+		t.Errorf("without the file, it says %q, or the login is gone", problem.Detail)
+	}
+	check(t, os.Rename(caFile+".away", caFile))
+	if added := as[gateway.Computer](w.post(computerRoute, struct{}{})); !added.Created || d.servers()[0].CAFile != caFile {
+		t.Errorf("added as %+v, it trusts %q", added, d.servers()[0].CAFile)
+	}
 }

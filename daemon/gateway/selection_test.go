@@ -1,18 +1,17 @@
 package gateway_test
 
 import (
-	"errors"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/coder/websocket"
 
 	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/daemon/control"
 	"github.com/agentteam/agentteam/daemon/gateway"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/userauth"
@@ -138,53 +137,41 @@ func TestANewWindowStartsWithTheLastTargetIfThatExists(t *testing.T) {
 	}
 }
 
-// troubled is a profile whose one server can be put in quarantine.
-type troubled struct {
-	profile.Profile
-	closed  atomic.Bool
-	changed func(*profile.Profile)
-}
-
-func (p *troubled) Current() *profile.Profile                { return &p.Profile }
-func (p *troubled) Subscribe(changed func(*profile.Profile)) { p.changed = changed }
-func (p *troubled) Apply(profile.Change) (string, error)     { return "", errors.ErrUnsupported }
-
-func (p *troubled) Quarantined(string) error {
-	if p.closed.Load() {
-		return profile.ErrQuarantined
-	}
-	return nil
-}
-
 func TestAQuarantinedServerIsClosedUntilItIsRepaired(t *testing.T) {
 	t.Parallel()
-	s, p := newSite(t), new(troubled)
-	p.Servers = []profile.Server{{Name: "work", URL: s.url, Pin: s.data.Pin(), Key: s.enrol("here").Key}}
-	g, sessions := bare(t, p)
-	listener := httptest.NewServer(g)
-	defer listener.Close()
-	w := newWindow(t, listener.URL, must(sessions.Create()))
+	s, d := newSite(t), newDesk(t)
+	must(control.Apply(t.Context(), d.home, profile.Change{Join: &profile.Server{URL: s.url, Pin: s.data.Pin(), Key: s.enrol("here").Key}}))
+	repair := func(caFile string) error {
+		entries := d.servers()
+		entries[0].CAFile = caFile
+		check(t, profile.Save(d.home, &profile.Profile{Servers: entries}))
+		_, err := control.Repair(t.Context(), d.home, "")
+		return err
+	}
+	w := d.open()
 	target, link := w.enter(s), s.link()
 	if target.Computer != "bound" || target.MachineName != "here" {
 		t.Errorf("an entry without IDs gives %+v", target)
 	}
 	events := w.follow(eventsRoute)
 
-	p.closed.Store(true)
-	p.changed(p.Current())
-	before := s.requests.Load()
-	if _, err := io.ReadAll(events); err == nil || w.active().Target != nil || newWindow(t, listener.URL, must(sessions.Create())).active().Target != nil {
+	if repair(filepath.Join(d.home, "missing.pem")) == nil {
+		t.Fatal("a server that cannot be started was repaired")
+	}
+	// The stopped link's last dial may still arrive, and has no part in the API.
+	calls := func() int { return strings.Count(s.arrived.String(), " "+api.Prefix+"/") }
+	before := calls()
+	if _, err := io.ReadAll(events); err == nil || w.active().Target != nil || d.open().active().Target != nil {
 		t.Error("a selection or its traffic goes on")
 	}
 	w.get(meRoute).refused(http.StatusConflict, gateway.CodeActiveServerRequired)
 	w.do(http.MethodPut, activeRoute, gateway.Choice{ID: target.ID}).refused(http.StatusConflict, gateway.CodeServerQuarantined)
 	w.post(onboardingRoute+"link", gateway.LinkSignIn{Link: link}).refused(http.StatusConflict, gateway.CodeServerQuarantined)
-	if listed := as[gateway.AvailableServers](w.get(onboardingRoute + "workspaces")).Targets; listed[0].State != "quarantined" || s.requests.Load() != before {
-		t.Errorf("it is listed as %+v, and got %d requests", listed, s.requests.Load()-before)
+	if listed := as[gateway.AvailableServers](w.get(onboardingRoute + "workspaces")).Targets; listed[0].State != "quarantined" || calls() != before {
+		t.Errorf("it is listed as %+v, and got %d requests", listed, calls()-before)
 	}
 
-	p.closed.Store(false)
-	p.changed(p.Current())
+	check(t, repair(""))
 	w.choose(target.ID)
 	as[api.Me](w.get(meRoute))
 }

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
-	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -28,9 +27,6 @@ type Machine struct {
 	Detect  func(context.Context) []api.Runtime
 	// Book returns the journal's part for one of the profile's servers.
 	Book func(profile.Server) *journal.Book
-
-	// editing keeps two changes of one entry from undoing each other.
-	editing sync.Mutex
 }
 
 // Routes is a [gateway.Routes].
@@ -63,14 +59,9 @@ func route[In, Body any](local huma.API, method, path, id, summary string, handl
 // editing makes a handler that changes the profile, and answers with the new settings.
 func editing[In any](m *Machine, plan func(*profile.Profile, *In) (profile.Change, error)) func(context.Context, *In) (Settings, error) {
 	return func(_ context.Context, in *In) (Settings, error) {
-		m.editing.Lock()
-		defer m.editing.Unlock()
-		change, err := plan(m.Profile.Current(), in)
-		if err != nil {
-			return Settings{}, err
-		}
-		_, err = m.Profile.Apply(change)
-		if _, disk := errors.AsType[*fs.PathError](err); err != nil && !disk {
+		_, err := m.Profile.Revise(func(p *profile.Profile) (profile.Change, error) { return plan(p, in) })
+		_, refused := errors.AsType[*api.Problem](err)
+		if _, disk := errors.AsType[*fs.PathError](err); err != nil && !refused && !disk {
 			err = badRequest(err.Error())
 		}
 		return m.settings(), err

@@ -81,3 +81,14 @@ func TestRefusedChangeLeavesTheProfile(t *testing.T) {
 	r.patch(200, "/providers/lab", `{"url": "https://lab.test/v2"}`)
 	r.patch(200, "/mcp-servers/wiki", `{"url": "https://other.test", "headers": {"authorization": "hush2"}}`)
 }
+
+func TestAChangeKeepsWhatWasJustEditedByHand(t *testing.T) {
+	r := newRig(t)
+	saved, err := profile.Load(r.home)
+	must(t, err)
+	saved.ShellEnv.Set = map[string]string{"BY_HAND": "hush"}
+	must(t, profile.Save(r.home, saved))
+	if now := call[Settings](r, http.StatusOK, http.MethodPatch, "/settings", `{"keep_running":true}`); !now.KeepRunning || len(now.Env) != 1 {
+		t.Errorf("the settings are %+v", now)
+	}
+}

@@ -232,3 +232,18 @@ func TestChangesTakeTurnsAndEndWithTheManager(t *testing.T) {
 		}
 	})
 }
+
+func TestDeletingAnEntryLeavesNoQuarantineUnseen(t *testing.T) {
+	manage(t, func(r *rig) {
+		r.unstartable = office
+		_, err := r.Repair("work")
+		wantError(t, err, "quarantined")
+		r.save(Path(r.home), "servers: []\n")
+		wantError(t, r.Problem(), "agentteam repair --server work")
+		_, err = r.Repair("work")
+		must(t, errors.Join(err, r.Problem(), r.Quarantined("work")))
+		if left := r.Current().Servers; len(left) > 0 {
+			t.Errorf("%+v is left", left)
+		}
+	})
+}

@@ -20,9 +20,20 @@ var ErrQuarantined = errors.New("is quarantined")
 // Apply saves a change and puts it into effect, or does neither. It returns the name
 // of the server that it concerned, if any.
 func (m *Manager) Apply(change Change) (string, error) {
+	return m.Revise(func(*Profile) (Change, error) { return change, nil })
+}
+
+// Revise is [Manager.Apply] for a change that builds on what is there. plan gets the
+// profile as the file has it now, which may be ahead of [Manager.Current], and must not
+// modify it.
+func (m *Manager) Revise(plan func(*Profile) (Change, error)) (string, error) {
 	m.changing.Lock()
 	defer m.changing.Unlock()
 	edit, err := m.read()
+	if err != nil {
+		return "", err
+	}
+	change, err := plan(edit.Profile)
 	if err != nil {
 		return "", err
 	}
@@ -46,6 +57,15 @@ func (m *Manager) Apply(change Change) (string, error) {
 	return edit.Changed, nil
 }
 
+// Ready reports what in the file would stop any change now, for a caller who is about
+// to spend something on one.
+func (m *Manager) Ready() error {
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	_, err := m.read()
+	return err
+}
+
 // read needs changing. It takes in edits by hand, unless they would give a running
 // server another identity: that would send its key to whoever a typo names.
 func (m *Manager) read() (*Edit, error) {
@@ -57,16 +77,18 @@ func (m *Manager) read() (*Edit, error) {
 		// An editor leaves it so in the middle of a save, and it held the only copy of the keys.
 		return nil, fmt.Errorf(`%s is missing or empty: put it back, or write "servers: []" in it to leave every server`, Path(m.home))
 	}
+	for name, quarantine := range m.state.Load().quarantined {
+		// Renamed, it would run again. Deleted, it would block the next server of that name.
+		if _, err := edit.Server(name); err != nil {
+			return nil, fmt.Errorf("only a repair renames or removes an entry in quarantine: %w", quarantine)
+		}
+	}
 	for i, written := range edit.Servers {
 		for _, running := range m.Current().Servers {
 			if !strings.EqualFold(written.Name, running.Name) && written.Key != running.Key {
 				continue
 			}
-			key, quarantined := written.differsFrom(running), m.Quarantined(running.Name)
-			switch {
-			case quarantined != nil && !strings.EqualFold(written.Name, running.Name):
-				return nil, edit.faultAt(serverPath(i)+".name", quarantined)
-			case quarantined == nil && key != "":
+			if key := written.differsFrom(running); key != "" && m.Quarantined(running.Name) == nil {
 				return nil, edit.faultAt(serverPath(i)+"."+key, fmt.Errorf(
 					`an edit cannot change the %s of a server in use: undo it, or run "agentteam repair --server %s" to connect as the file says`, key, written.Name))
 			}
@@ -112,16 +134,19 @@ func (m *Manager) Repair(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	written, err := saved.Server(name)
-	if err != nil && m.Quarantined(name) == nil {
-		return "", err
-	} else if err == nil {
+	written, missing := saved.Server(name)
+	if missing == nil {
 		name = written.Name
+	} else if m.Quarantined(name) == nil {
+		return "", missing
 	}
 	// Only this entry is taken: an edit of another server's identity stays refused.
 	next := *m.Current()
 	isIt := func(s Server) bool { return strings.EqualFold(s.Name, name) || written != nil && s.Key == written.Key }
-	place := slices.IndexFunc(next.Servers, isIt)
+	place, was := slices.IndexFunc(next.Servers, isIt), name
+	if place >= 0 {
+		was = next.Servers[place].Name // The file may have renamed it.
+	}
 	next.Servers = slices.DeleteFunc(slices.Clone(next.Servers), isIt)
 	if err := m.serve(&next, nothing); err != nil {
 		return "", err
@@ -134,6 +159,7 @@ func (m *Manager) Repair(name string) (string, error) {
 		err = m.restart(&next, *written)
 	}
 	m.update(func(s *state) {
+		delete(s.quarantined, strings.ToLower(was))
 		if delete(s.quarantined, strings.ToLower(name)); err != nil {
 			err = fmt.Errorf(`the server %s %w, because its repair failed (%w): put that right, then run "agentteam repair --server %[1]s"`, name, ErrQuarantined, err)
 			s.quarantined[strings.ToLower(name)] = err

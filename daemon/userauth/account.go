@@ -42,15 +42,11 @@ type Account struct {
 	standing   atomic.Int32
 }
 
-func (s *Store) newAccount(server Server, user api.Ref, workspaces []api.Ref, credentials client.Credentials) (*Account, error) {
-	way, err := server.dial()
-	if err != nil {
-		return nil, err
-	}
-	a := &Account{Server: server, User: user, store: s, way: way, refresh: credentials.Refresh}
+func (s *Store) newAccount(server Server, user api.Ref, workspaces []api.Ref, credentials client.Credentials) *Account {
+	a := &Account{Server: server, User: user, store: s, way: newWay(server), refresh: credentials.Refresh}
 	a.workspaces.Store(&workspaces)
-	a.session = client.NewSession(server.URL, way, credentials, a.keep)
-	return a, nil
+	a.session = client.NewSession(server.URL, a.way, credentials, a.keep)
+	return a
 }
 
 // keep is the account's [client.Keeper]. The session calls it for one renewal at a time.

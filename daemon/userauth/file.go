@@ -32,6 +32,7 @@ type saved struct {
 type savedAccount struct {
 	URL        string    `yaml:"url"`
 	Pin        string    `yaml:"pin"`
+	CAFile     string    `yaml:"ca_file,omitempty"`
 	User       api.Ref   `yaml:"user"`
 	Workspaces []api.Ref `yaml:"workspaces"`
 	// Sealed is the refresh token, encrypted.
@@ -39,7 +40,7 @@ type savedAccount struct {
 }
 
 // server is sealed with the token, so no edit of the file can send it elsewhere.
-func (a savedAccount) server() []byte { return []byte(a.URL + " " + a.Pin) }
+func (a savedAccount) server() []byte { return []byte(a.URL + " " + a.Pin + " " + a.CAFile) }
 
 func (a *savedAccount) seal(key cipher.AEAD, token string) {
 	a.Sealed = base64.StdEncoding.EncodeToString(key.Seal(nil, nil, []byte(token), a.server()))

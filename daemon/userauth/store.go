@@ -90,11 +90,8 @@ func (s *Store) read() (accounts []*Account, last string, err error) {
 		if err != nil {
 			return nil, "", err
 		}
-		account, err := s.newAccount(server, entry.User, entry.Workspaces, client.Credentials{Refresh: refresh})
-		if err != nil {
-			return nil, "", err
-		}
-		accounts = append(accounts, account)
+		server.CAFile = entry.CAFile
+		accounts = append(accounts, s.newAccount(server, entry.User, entry.Workspaces, client.Credentials{Refresh: refresh}))
 	}
 	return accounts, file.LastTarget, nil
 }
@@ -142,7 +139,7 @@ func (s *Store) SetLast(id string) error {
 func (s *Store) save(accounts []*Account, last string) error {
 	file := saved{LastTarget: last}
 	for _, a := range accounts {
-		entry := savedAccount{URL: a.URL, Pin: a.Pin.String(), User: a.User, Workspaces: a.Workspaces()}
+		entry := savedAccount{URL: a.URL, Pin: a.Pin.String(), CAFile: a.CAFile, User: a.User, Workspaces: a.Workspaces()}
 		entry.seal(s.key, a.refresh)
 		file.Accounts = append(file.Accounts, entry)
 	}
@@ -168,10 +165,7 @@ func (s *Store) SignIn(ctx context.Context, server Server, signIn func(*client.C
 	if err := s.ready(); err != nil {
 		return nil, err
 	}
-	way, err := server.dial()
-	if err != nil {
-		return nil, err
-	}
+	way := newWay(server)
 	defer way.close()
 	login, err := signIn(client.New(server.URL, "", way))
 	if err != nil {
@@ -180,10 +174,7 @@ func (s *Store) SignIn(ctx context.Context, server Server, signIn func(*client.C
 	if login.Tokens == nil {
 		return nil, errors.New("the server signed in without giving tokens")
 	}
-	account, err := s.newAccount(server, api.Ref{ID: login.User.ID, Name: login.User.Name}, refsOf(login.Workspaces), client.CredentialsOf(*login.Tokens))
-	if err != nil {
-		return nil, err
-	}
+	account := s.newAccount(server, api.Ref{ID: login.User.ID, Name: login.User.Name}, refsOf(login.Workspaces), client.CredentialsOf(*login.Tokens))
 	replaced, err := s.replace(server.URL, account)
 	if err != nil {
 		account.signOut(ctx)

@@ -12,6 +12,7 @@ func TestAnAddressHasOneSpelling(t *testing.T) {
 		"\ufeff Team.Example.com\r\n": "https://team.example.com", "HTTPS://team.example.com:443/": "https://team.example.com",
 		"192.0.2.1:7443": "https://192.0.2.1:7443", `"https://example.com/Team/"`: "https://example.com/Team", "http://[::1]:80": "http://[::1]",
 		"http://192.0.2.1": "", "": "", "file:///etc": "", "https://me:secret@example.com": "", "example.com:70000": "",
+		"atjoin_secret": "",
 	} {
 		if got, err := ParseURL(typed); got != want || (err == nil) != (want != "") {
 			t.Errorf("%q gives %q, %v", typed, got, err)
