@@ -10,11 +10,15 @@ NODE := $(shell web/scripts/node.sh)
 NPM  := PATH="$(NODE):$$PATH" npm --prefix web --silent
 WEB  := $(shell find web -name node_modules -prune -o -name dist -prune -o -name build -prune -o -name schema.d.ts -o -print)
 
+# The OTLP exporter imports gRPC, whose debug pages run templates. With those in, the linker
+# has to keep every exported method, and an idle daemon holds megabytes more.
+TAGS := grpcnotrace
+
 .PHONY: build run install test lint e2e bench
 
 build: $(if $(NODE),web/dist/browser/index.html)
 	$(if $(NODE),,@echo "Building without the web app, which needs Node.js 20.19 or later.")
-	CGO_ENABLED=0 go build -ldflags "-X main.version=$(VERSION)" -o bin/agentteam ./cmd/agentteam
+	CGO_ENABLED=0 go build -tags $(TAGS) -ldflags "-X main.version=$(VERSION)" -o bin/agentteam ./cmd/agentteam
 
 run: build
 	bin/agentteam up .

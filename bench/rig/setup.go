@@ -29,7 +29,8 @@ func Build(ctx context.Context, dir string) (string, error) {
 	if runtime.GOOS == "windows" {
 		binary += ".exe"
 	}
-	cmd := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/agentteam/agentteam/cmd/agentteam")
+	// The tag and the variable are the Makefile's, so that what is measured is what people run.
+	cmd := exec.CommandContext(ctx, "go", "build", "-tags", "grpcnotrace", "-o", binary, "github.com/agentteam/agentteam/cmd/agentteam")
 	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build agentteam (this works only inside its checkout): %w: %s", err, output)
