@@ -30,7 +30,7 @@ func (tx *Tx) MarkRead(userID string, mark api.ReadMark) (api.ReadMark, error) {
 	if err != nil {
 		return mark, err
 	}
-	return mark, tx.Publish(mark.Conversation+"/"+userID, Audience{Conversation: mark.Conversation, UserID: userID}, api.Event{Type: api.EventReadMark, ReadMark: &mark})
+	return mark, tx.PublishTo(mark.Conversation+"/read", Audience{Conversation: mark.Conversation, UserID: userID}, api.Event{Type: api.EventReadMark, ReadMark: &mark})
 }
 
 // UnreadFailures lists, newest first, the turns of a user's agents, or that they

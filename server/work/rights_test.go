@@ -1,6 +1,7 @@
 package work_test
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -70,5 +71,18 @@ func TestAChannelsMemberIsFoundByIDBeforeAnyName(t *testing.T) {
 		if member.ID == agent.ID {
 			t.Error("the person with that name went, and the agent stayed")
 		}
+	}
+}
+
+func TestLeavingAChannelIsNotToldAsAReadMark(t *testing.T) {
+	r := start(t)
+	guest := r.person("guest")
+	r.channel("team", "guest")
+	must(r.admin.Send(r.ctx, "team", api.NewMessage{Text: "hello"}, ""))
+	must(r.chat.MarkRead(r.ctx, guest.Actor, "team", 1))
+	must(r.admin.RemoveMember(r.ctx, "team", "guest"))
+	stored := must(r.store.View(r.ctx).Events(guest.ID, guest.ID, guest.Actor.Workspace, "", 0, math.MaxInt64, 10))
+	if last := stored[len(stored)-1]; last.Type != api.EventConversation {
+		t.Errorf("the stream names it %s: %s", last.Type, last.JSON)
 	}
 }
