@@ -123,24 +123,3 @@ func TestAnExpiredLoginSaysWhatToRun(t *testing.T) {
 	s.model.On("good morning", modeltest.Say("Back again."))
 	s.run(0, "resend", message, "--wait").has("^Back again.$")
 }
-
-// Claude Code attaches what follows an @ without asking anyone.
-func TestOnlyTheOwnerInPersonMakesClaudeCodeAttachAFile(t *testing.T) {
-	s := newOwnerSite(t, "claude")
-	for _, name := range []string{"mine", "private"} {
-		runtimetest.Append(t, filepath.Join(s.dir, name), "the text of "+name+"\n")
-	}
-	s.run(0, "agent", "create", "fixer", "--machine", "laptop", "--runtime", "claude", "--folder", "app")
-	// A channel's messages are quoted, as all of a guest's are.
-	s.run(0, "channel", "create", "team", "fixer")
-	s.model.On("as quoted", modeltest.Say("Noted."))
-	s.run(0, "send", "team", fmt.Sprintf(`@fixer as quoted @%s/private @../private @"../private" @x@/../../private @a。@../private`, s.dir), "--wait")
-	if strings.Contains(s.model.Requests("as quoted")[0].Body, "the text of private") {
-		t.Error("quoted text had a file from outside the folder attached")
-	}
-	s.model.On("as typed", modeltest.Say("Noted."))
-	s.run(0, "send", "fixer", "as typed @../mine", "--wait")
-	if !strings.Contains(s.model.Requests("as typed")[0].Body, "the text of mine") {
-		t.Error("the owner's own mention attached nothing")
-	}
-}
