@@ -29,6 +29,9 @@ var ErrNoURL = errors.New("no server has run with this data yet, so its URL is u
 // Data is a server's directory, open. Its methods are the operator's, who needs no
 // token, and they work beside a running server.
 type Data struct {
+	// Saved is the archive of the database as it was, if opening it has migrated it.
+	Saved string
+
 	dir   string
 	store *store.Store
 	auth  *auth.Authority
@@ -51,14 +54,17 @@ func OpenData(ctx context.Context, dir string) (*Data, error) {
 	}
 	defer unlock()
 	if exists(filepath.Join(dir, nodeFile)) {
-		return nil, fmt.Errorf("%s belongs to a node whose state is in PostgreSQL: give --database, or set AGENTTEAM_DATABASE", dir)
+		return nil, errNode(dir)
 	}
 	d := &Data{dir: dir}
 	if d.identity, err = quictransport.LoadIdentity(filepath.Join(dir, identityFile)); err != nil {
 		return nil, err
 	}
-	if d.store, err = store.Open(ctx, filepath.Join(dir, databaseFile)); err != nil {
+	if d.store, err = store.Connect(filepath.Join(dir, databaseFile)); err != nil {
 		return nil, err
+	}
+	if err := d.migrate(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database in %s: %w", dir, err), d.Close())
 	}
 	if err := d.found(ctx, d.identity.Pin()); err != nil {
 		return nil, errors.Join(err, d.Close())

@@ -29,8 +29,11 @@ func OpenNode(ctx context.Context, dir, database string) (_ *Data, err error) {
 		defer unlock()
 	}
 	d := &Data{dir: dir}
-	if d.store, err = store.OpenPostgres(ctx, database); err != nil {
+	if d.store, err = store.ConnectPostgres(database); err != nil {
 		return nil, err
+	}
+	if err := d.store.Alone(ctx, func() error { return d.migrate(ctx) }); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database: %w", err), d.Close())
 	}
 	if err := d.store.Alone(ctx, func() error { return d.joinNodes(ctx) }); err != nil {
 		return nil, errors.Join(err, d.Close())
@@ -60,7 +63,7 @@ func (d *Data) joinNodes(ctx context.Context) error {
 // enrolDir makes the directory a node's, and returns the pin of all. The first node's becomes that.
 func (d *Data) enrolDir(ctx context.Context, shared string) (_ string, err error) {
 	if _, err := d.store.FirstUser(ctx); errors.Is(err, store.ErrNotFound) && HasData(d.dir) {
-		return "", fmt.Errorf("the database is empty, but %s has served with another: give that one, move the server's data into this one first, or use a new --data", d.dir)
+		return "", fmt.Errorf("the database is empty, but %s has served with another: give that one, run \"agentteam server move-to-postgres\" first, or use a new --data", d.dir)
 	}
 	if path := filepath.Join(d.dir, identityFile); shared == "" || exists(path) {
 		if d.identity, err = quictransport.LoadIdentity(path); err != nil {
@@ -73,8 +76,16 @@ func (d *Data) enrolDir(ctx context.Context, shared string) (_ string, err error
 			return "", fmt.Errorf("%s is another identity (%s) than the nodes on this database have (%s): move the file away, and this node takes theirs", path, own, shared)
 		}
 	}
-	if path := filepath.Join(d.dir, nodeFile); !exists(path) {
-		err = os.WriteFile(path, []byte(store.NewID("n")), 0o600)
+	return shared, nameNode(d.dir)
+}
+
+func nameNode(dir string) error {
+	if path := filepath.Join(dir, nodeFile); !exists(path) {
+		return os.WriteFile(path, []byte(store.NewID("n")), 0o600)
 	}
-	return shared, err
+	return nil
+}
+
+func errNode(dir string) error {
+	return fmt.Errorf("%s belongs to a node whose state is in PostgreSQL: give --database, or set AGENTTEAM_DATABASE", dir)
 }

@@ -86,7 +86,7 @@ type Server struct {
 
 // Listen claims the data and binds the sockets. Call [Server.Serve] next.
 func Listen(ctx context.Context, data *Data, config Config) (*Server, error) {
-	s := &Server{config: config, data: data, lock: flock.New(filepath.Join(data.dir, "server.lock"))}
+	s := &Server{config: config, data: data, lock: flock.New(filepath.Join(data.dir, runningLock))}
 	if locked, err := s.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
@@ -118,7 +118,7 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 	if err := data.store.Set(ctx, store.PublicURL, s.URL()); err != nil {
 		return err
 	}
-	blobs := cmp.Or(config.Blobs, filepath.Join(data.dir, "blobs"))
+	blobs := cmp.Or(config.Blobs, filepath.Join(data.dir, blobsDir))
 	s.chat, err = chat.New(ctx, chat.Config{Store: data.store, Blobs: blobs, Logger: config.Logger})
 	if err != nil {
 		return err

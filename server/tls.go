@@ -28,7 +28,7 @@ func (s *Server) tlsConfig() (*tls.Config, error) {
 			return nil, errors.New("--acme needs --url, whose host the certificate is for")
 		}
 		var err error
-		s.acme, err = certs.NewACME(*config.ACME, s.url, s.sockets.tcp.Addr().(*net.TCPAddr), filepath.Join(s.data.dir, "acme"), config.Logger)
+		s.acme, err = certs.NewACME(*config.ACME, s.url, s.sockets.tcp.Addr().(*net.TCPAddr), filepath.Join(s.data.dir, acmeDir), config.Logger)
 		if err != nil {
 			return nil, err
 		}

@@ -69,6 +69,7 @@ func serverCommand() *cobra.Command {
 	flags.IntVar(&acme.HTTPPort, "acme-http-port", 80, "local `PORT` that the public port 80 leads to; used if --url is not on port 443")
 	signIn.add(cmd, &config)
 	cmd.AddCommand(tokenCommand(&where), inviteCommand(&where), revokeCommand(&where), resetPasswordCommand(&where), warmPoolCommand(&where))
+	cmd.AddCommand(serverBackupCommand(&where), serverRestoreCommand(&where), serverMoveCommand(&where))
 	return cmd
 }
 
@@ -87,6 +88,9 @@ func runServer(ctx context.Context, where *dataFlags, config server.Config) erro
 		return err
 	}
 	defer data.Close()
+	if data.Saved != "" {
+		logger.Info("migrated the database, after saving it", "archive", data.Saved)
+	}
 	srv, err := listenObserved(ctx, data, config, logger, traces)
 	if err != nil {
 		return err

@@ -97,15 +97,21 @@ func (tx *Tx) AddMessage(m *api.Message, receipt Receipt) (err error) {
 	if err != nil {
 		return err
 	}
-	words := m.Text
 	for _, attachment := range m.Attachments {
-		words += " " + attachment.Name
 		if err := tx.setExpiry(attachment.ID, 0); err != nil {
 			return err
 		}
 	}
-	return tx.exec(`INSERT INTO message_terms (terms, message_id) VALUES (`+tx.dialect.termsValue+`, $2)`,
-		strings.Join(append(terms.Words(words), scopeTerm(tx.workspace), scopeTerm(m.Conversation), scopeTerm(m.ID)), " "), m.ID)
+	return tx.exec(`INSERT INTO message_terms (terms, message_id) VALUES (`+tx.dialect.termsValue+`, $2)`, termsOf(tx.workspace, m), m.ID)
+}
+
+// termsOf returns what a message is found by, with spaces between.
+func termsOf(workspaceID string, m *api.Message) string {
+	words := m.Text
+	for _, attachment := range m.Attachments {
+		words += " " + attachment.Name
+	}
+	return strings.Join(append(terms.Words(words), scopeTerm(workspaceID), scopeTerm(m.Conversation), scopeTerm(m.ID)), " ")
 }
 
 // WithdrawMessage empties a message, takes it out of searches, and lets its attachments expire.

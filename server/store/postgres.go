@@ -24,20 +24,28 @@ var postgresURL = regexp.MustCompile(`^postgres(ql)?://([^@/?#]*@)?[^@]*$`)
 var errPostgresURL = errors.New("the database must be a URL such as postgres://USER@HOST:5432/NAME?sslmode=verify-full, " +
 	"with any @ / ? # or % in its user, password or options percent-encoded, and any files that it names readable")
 
-// OpenPostgres opens the PostgreSQL database at a URL and migrates it. A password may also
-// come from PGPASSWORD or a password file, as for psql. No error holds it.
+// OpenPostgres opens the PostgreSQL database at a URL and migrates it.
 func OpenPostgres(ctx context.Context, url string) (*Store, error) {
+	s, err := ConnectPostgres(url)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Alone(ctx, func() error { return s.Migrate(ctx, nil) }); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database: %w", err), s.Close())
+	}
+	return s, nil
+}
+
+// ConnectPostgres is [OpenPostgres] without [Store.Migrate]. A password may also come from
+// PGPASSWORD or a password file, as for psql. No error holds it.
+func ConnectPostgres(url string) (*Store, error) {
 	config, err := pgx.ParseConfig(url)
 	if err != nil || !postgresURL.MatchString(url) {
 		return nil, errPostgresURL // The driver's error quotes the URL.
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectLimit)
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "agentteam")
-	s := &Store{db: stdlib.OpenDB(*config), dialect: &postgres, postgres: config}
-	if err := s.Alone(ctx, func() error { return s.prepare(ctx) }); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the database: %w", err), s.Close())
-	}
-	return s, nil
+	return &Store{db: pooled(stdlib.OpenDB(*config)), dialect: &postgres, postgres: config}, nil
 }
 
 // Alone runs work while no other process does so on this PostgreSQL database.

@@ -36,6 +36,9 @@ func (s *Store) Set(ctx context.Context, name Setting, value string) error {
 	return err
 }
 
+// Set changes a setting.
+func (tx *Tx) Set(name Setting, value string) error { return tx.exec(putSetting, name, value) }
+
 // SetOnce sets a setting unless it has a value, and returns the one that stands.
 func (s *Store) SetOnce(ctx context.Context, name Setting, value string) (string, error) {
 	if _, err := s.db.ExecContext(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING`, name, value); err != nil {

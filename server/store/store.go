@@ -11,7 +11,6 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,15 +22,11 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
 )
 
 // ErrNotFound says that no row matched.
 var ErrNotFound = errors.New("not found")
-
-//go:embed migrations/*.sql
-var migrations embed.FS
 
 // Transactions take the write lock at their start: one that took it later could
 // fail at once instead of waiting its turn.
@@ -56,6 +51,18 @@ type Store struct {
 
 // Open opens or makes the SQLite database at path and migrates it.
 func Open(ctx context.Context, path string) (*Store, error) {
+	s, err := Connect(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Migrate(ctx, nil); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database %s: %w", path, err), s.Close())
+	}
+	return s, nil
+}
+
+// Connect is [Open] without [Store.Migrate].
+func Connect(path string) (*Store, error) {
 	// SQLite would make the file readable by all, and gives its journal the same mode.
 	if err := createPrivate(path); err != nil {
 		return nil, err
@@ -68,21 +75,13 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db: db, dialect: &sqlite, writer: make(chan struct{}, 1)}
-	if err := s.prepare(ctx); err != nil {
-		return nil, fmt.Errorf("open the database %s: %w", path, err)
-	}
-	return s, nil
+	return &Store{db: pooled(db), dialect: &sqlite, writer: make(chan struct{}, 1)}, nil
 }
 
-func (s *Store) prepare(ctx context.Context) error {
-	s.db.SetMaxOpenConns(maxConnections)
-	s.db.SetMaxIdleConns(maxConnections)
-	err := s.migrate(ctx)
-	if err != nil {
-		_ = s.db.Close()
-	}
-	return err
+func pooled(db *sql.DB) *sql.DB {
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
+	return db
 }
 
 // createPrivate never opens a file that exists, because closing it would drop
@@ -95,23 +94,6 @@ func createPrivate(path string) error {
 		return err
 	}
 	return file.Close()
-}
-
-func (s *Store) migrate(ctx context.Context) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	foreign, err := fs.Glob(files, s.dialect.foreignMigrations)
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(s.dialect.goose, s.db, files, goose.WithExcludeNames(foreign))
-	if err != nil {
-		return err
-	}
-	_, err = provider.Up(ctx)
-	return err
 }
 
 // Close waits for running queries and closes the database.
