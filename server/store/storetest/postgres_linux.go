@@ -56,13 +56,14 @@ func runOnPostgres(m *testing.M) error {
 		}
 	}
 	var databases atomic.Int64
-	open = func(t testing.TB) (*store.Store, error) {
+	EmptyPostgres = func(t testing.TB) string {
 		name := fmt.Sprint("test", databases.Add(1))
 		if _, err := admin.ExecContext(t.Context(), "CREATE DATABASE "+name); err != nil {
-			return nil, err
+			t.Fatal(err)
 		}
-		return store.OpenPostgres(t.Context(), urlOf(name))
+		return urlOf(name)
 	}
+	open = func(t testing.TB) (*store.Store, error) { return store.OpenPostgres(t.Context(), EmptyPostgres(t)) }
 	m.Run()
 	return nil
 }

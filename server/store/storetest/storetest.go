@@ -14,6 +14,9 @@ var open = func(t testing.TB) (*store.Store, error) {
 	return store.Open(t.Context(), filepath.Join(t.TempDir(), "test.db"))
 }
 
+// EmptyPostgres returns the URL of a new database, or "" if the tests run on SQLite.
+var EmptyPostgres = func(testing.TB) string { return "" }
+
 // New returns a store as after a server's first start, with the user "admin" and the
 // default workspace.
 func New(t testing.TB) *store.Store {

@@ -1,0 +1,52 @@
+//go:build e2e
+
+package backup_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/agentteam/agentteam/api/client"
+	"github.com/agentteam/agentteam/server"
+	"github.com/agentteam/agentteam/server/store/storetest"
+)
+
+func TestMain(m *testing.M) { storetest.RunOnPostgres(m) }
+
+func TestAServerMovesFromSQLiteWithNothingLost(t *testing.T) {
+	t.Parallel()
+	old := start(t, server.Place{Dir: t.TempDir()}, "")
+	attachment := old.furnish()
+	cursor := must(old.History(old.ctx, "general", client.Page{})).Cursor
+	place := server.Place{Dir: old.Dir, Database: storetest.EmptyPostgres(t)}
+	move := func(database string) error { return errOf(server.MoveToPostgres(t.Context(), place.Dir, database)) }
+	wantError(t, move(place.Database), "stop it first")
+	old.stop()
+	before := filesIn(place.Dir)
+	wantError(t, move(older(t).Database), "not empty")
+
+	// A row that only SQLite takes undoes all of the move.
+	sqlite := connect(t, old.Place)
+	must(sqlite.ExecContext(t.Context(), `UPDATE users SET created_at = 'soon'`))
+	wantError(t, move(place.Database), "users")
+	must(sqlite.ExecContext(t.Context(), `UPDATE users SET created_at = 1`))
+	if check(sqlite.Close()); !slices.Equal(before, filesIn(place.Dir)) {
+		t.Errorf("a move that failed left %q of %q", filesIn(place.Dir), before)
+	}
+
+	check(move(place.Database))
+	wantError(t, move(place.Database), "on PostgreSQL already")
+	wantError(t, errOf(open(t, old.Place)), "give --database")
+	r := start(t, place, old.token)
+	if r.wantFurnished(t, attachment); r.data.Pin() != old.data.Pin() {
+		t.Error("the identity is another")
+	}
+	for event, err := range r.Events(r.ctx, "", cursor) {
+		if check(err); event.Message != nil {
+			if event.Message.Text != "third rollback" {
+				t.Errorf("the stream goes on with %+v", event.Message)
+			}
+			break
+		}
+	}
+}
