@@ -240,10 +240,26 @@ func TestDeletingAnEntryLeavesNoQuarantineUnseen(t *testing.T) {
 		wantError(t, err, "quarantined")
 		r.save(Path(r.home), "servers: []\n")
 		wantError(t, r.Problem(), "agentteam repair --server work")
-		_, err = r.Repair("work")
+		_, err = r.Repair("")
 		must(t, errors.Join(err, r.Problem(), r.Quarantined("work")))
 		if left := r.Current().Servers; len(left) > 0 {
 			t.Errorf("%+v is left", left)
 		}
+	})
+}
+
+func TestRepairUnderANewNameLiftsTheOldNamesQuarantine(t *testing.T) {
+	manage(t, func(r *rig) {
+		r.unstartable = office
+		_, err := r.Repair("work")
+		wantError(t, err, "quarantined")
+		r.unstartable = ""
+		r.edit("name: work", "name: job")
+		if len(r.running) > 0 {
+			t.Error("renaming it started it")
+		}
+		_, err = r.Repair("job")
+		must(t, errors.Join(err, r.Problem(), r.Quarantined("work")))
+		r.wantRunning(office, "app")
 	})
 }

@@ -137,7 +137,9 @@ func (m *Manager) Repair(name string) (string, error) {
 	written, missing := saved.Server(name)
 	if missing == nil {
 		name = written.Name
-	} else if m.Quarantined(name) == nil {
+	} else if listed, err := m.Current().Server(name); err == nil && m.Quarantined(listed.Name) != nil {
+		name = listed.Name // Its entry was deleted.
+	} else {
 		return "", missing
 	}
 	// Only this entry is taken: an edit of another server's identity stays refused.
