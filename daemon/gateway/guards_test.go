@@ -93,18 +93,21 @@ func TestSomePathsNeverReachTheServer(t *testing.T) {
 
 func TestOnlyReadResourcesTakeTheSessionInTheirURL(t *testing.T) {
 	s, d, w := entered(t)
-	const folder = machinesRoute + "/m/folders/f"
+	const workspace, folder = "/api/v1/workspaces/default", machinesRoute + "/m/folders/f"
 	inURL := func(method, route string) answer {
 		return w.do(method, route+"?download=1&accessToken="+w.lease.Bearer, nil, "Authorization", "")
 	}
-	for _, route := range []string{eventsRoute, "/api/v1/workspaces/default/attachments/a", folder + "/files/a/b.png", folder + "/archive", folder + "/archive/src", folder + "/review/diff"} {
+	for _, route := range []string{
+		eventsRoute, workspace + "/attachments/a", workspace + "/memories/m/notes/a/b.md", workspace + "/agents/a/trajectory/7",
+		folder + "/files/a/b.png", folder + "/archive", folder + "/archive/src", folder + "/review/diff",
+	} {
 		s.handle(route, func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.URL.RawQuery) })
 		if a := inURL(http.MethodGet, route).want(http.StatusOK); a.body != "download=1" || a.header.Get("Cache-Control") != "no-store" {
 			t.Errorf("%s gave %+v", route, a)
 		}
 		inURL(http.MethodDelete, route).refused(http.StatusUnauthorized, gateway.CodeUISessionInvalid)
 	}
-	for _, route := range []string{meRoute, machinesRoute, activeRoute, folder + "/tree", folder + "/files/../../../../../../../me", "/"} {
+	for _, route := range []string{meRoute, machinesRoute, activeRoute, workspace + "/memories/m/notes", workspace + "/agents/a/trajectory", folder + "/tree", folder + "/files/../../../../../../../me", "/"} {
 		inURL(http.MethodGet, route).refused(http.StatusUnauthorized, gateway.CodeUISessionInvalid)
 	}
 	s.down.Store(true)

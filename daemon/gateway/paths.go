@@ -39,6 +39,7 @@ const tokenParameter = "accessToken"
 
 // readResources are what EventSource, WebSocket, <img> and download links fetch.
 var readResources = regexp.MustCompile(`^(?:` + streamPath + `|` + api.Prefix + `/workspaces/[^/]+/(?:events|attachments/[^/]+|` +
+	`memories/[^/]+/notes/.+|agents/[^/]+/trajectory/[^/]+|` +
 	`machines/[^/]+/folders/[^/]+/(?:files/.+|archive(?:/.*)?|review/diff)))$`)
 
 // takeBearer returns the request's UI session. It removes the parameter from the
