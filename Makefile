@@ -47,6 +47,7 @@ e2e: build
 	e2e/runtimes.sh
 	go test -tags e2e -count=1 -timeout 10m $$(git grep -l '^//go:build.*e2e' -- '*_test.go' | xargs -n1 dirname | sort -u | sed 's|^|./|')
 	go build -o bin/model ./e2e/model
+	$(NPM) run build:desktop
 	$(NPM) run e2e
 
 # For example: make bench ARGS="--case links --line loopback"

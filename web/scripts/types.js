@@ -34,3 +34,4 @@ async function write(file, document) {
 
 const documents = JSON.parse(execFileSync("go", ["run", "../cmd/openapi"], { maxBuffer: Infinity }));
 await write("src/api/schema.d.ts", documents.server);
+await write("src/desktop/schema.d.ts", documents.local);

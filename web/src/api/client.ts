@@ -16,7 +16,7 @@ export interface Transport {
 }
 
 /** Sends a request, and throws a Problem unless it succeeds. */
-export async function send(transport: Transport, request: Request): Promise<Response> {
+export async function send(transport: Pick<Transport, "fetch">, request: Request): Promise<Response> {
   const response = await transport.fetch(request).catch((error: unknown) => {
     throw request.signal.aborted ? error : Problem.unanswered();
   });

@@ -58,7 +58,12 @@ function InWorkspace({ user, workspace }: { user: User; workspace: Workspace }) 
   useEffect(() => {
     save("workspace", id);
     const life = new AbortController();
-    const stops = [keepCurrent(cache, events), transport.onReplaced?.(events.reconnect)];
+    function onReplaced() {
+      events.reconnect();
+      // A view that the old credentials failed reads again. No change is ever repeated.
+      void cache.refetchQueries({ type: "active", predicate: ({ state }) => state.status === "error" });
+    }
+    const stops = [keepCurrent(cache, events), transport.onReplaced?.(onReplaced)];
     void events.follow(life.signal);
     // A stream that slept with the device, or whose network is gone, may not fail for a long time.
     addEventListener("online", events.reconnect, life);
@@ -81,7 +86,7 @@ function InWorkspace({ user, workspace }: { user: User; workspace: Workspace }) 
 }
 
 function NoWorkspace({ user, other }: { user: User; other?: Workspace }) {
-  const signOut = useSignOut();
+  const signOut = useSignOut(user.id);
   return (
     <SoloPage title={other ? "You are not in this workspace" : "You are in no workspace"}>
       <p class="muted">You are signed in as {user.name}. An owner of the workspace can send you an invitation.</p>

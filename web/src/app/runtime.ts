@@ -22,6 +22,8 @@ export interface Runtime {
   AddMachine: ComponentType;
   /** Further tabs of a machine's page. */
   machineTabs?(machine: Machine): MachineTab[];
+  /** Stands beside the list of folders on a machine's page. */
+  FolderActions?: ComponentType<{ machine: Machine }>;
   /** Further sections of the account's settings. */
   AccountSettings?: ComponentType;
   /** Stands above every page, in place of the notice that the server is away. */

@@ -1,12 +1,12 @@
 import { useQuery } from "@tanstack/preact-query";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { body } from "../api/client";
 import { useApi, useGet } from "../api/queries";
 import type { LinkInfo, User } from "../api/schema";
 import { pathsOf } from "../app/paths";
-import { NewPassword } from "../pages/settings/NewPassword";
-import { Button, Segments } from "../ui/Button";
-import { Field, Form, type Values } from "../ui/Form";
+import { LinkFields, linkWords } from "../pages/settings/Credentials";
+import { Button } from "../ui/Button";
+import { Form, type Values } from "../ui/Form";
 import { SoloPage } from "../ui/Page";
 import { Loading } from "../ui/States";
 import { useAction } from "../ui/Toasts";
@@ -88,43 +88,13 @@ function Credentials({
   spend: (values: Values) => Promise<void>;
 }) {
   const options = useGet("/api/v1/auth").data;
-  const [account, setAccount] = useState<"new" | "own">("new");
-  const [title, lead, action] =
-    link.purpose === "invitation"
-      ? [`Join ${link.workspace}`, `${link.user} has invited you.`, "Join"]
-      : link.purpose === "set_up"
-        ? ["Set up this server", "You are its first user, and its administrator.", "Create my account"]
-        : ["Get back in", `This link is for ${link.user}.`, "Set the password"];
+  const { title, lead, action } = linkWords(link);
   return (
     <SoloPage title={title}>
       <p class="muted">{lead}</p>
       {options?.password && (
         <Form action={action} onSubmit={spend}>
-          {link.purpose === "invitation" && (
-            <div>
-              <Segments
-                label="Account"
-                value={account}
-                options={[
-                  ["new", "I am new here"],
-                  ["own", "I have an account"],
-                ]}
-                onChange={setAccount}
-              />
-            </div>
-          )}
-          {(link.purpose === "invitation" || link.purpose === "set_up") && (
-            <Field label="Your name">
-              <input name="name" required autofocus autocomplete="username" autocapitalize="none" />
-            </Field>
-          )}
-          {account === "new" ? (
-            <NewPassword label="Password" />
-          ) : (
-            <Field label="Password">
-              <input name="password" type="password" required autocomplete="current-password" />
-            </Field>
-          )}
+          <LinkFields link={link} />
         </Form>
       )}
       {options?.oidc && <ProviderButton name={options.oidc.name} link={secret} />}

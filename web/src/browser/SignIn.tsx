@@ -1,7 +1,8 @@
 import { useLocation } from "preact-iso";
 import { useApi, useGet } from "../api/queries";
+import { PasswordFields } from "../pages/settings/Credentials";
 import { Button } from "../ui/Button";
-import { Field, Form } from "../ui/Form";
+import { Form } from "../ui/Form";
 import { Notice } from "../ui/Marks";
 import { SoloPage } from "../ui/Page";
 import { Loaded } from "../ui/States";
@@ -48,12 +49,7 @@ export function SignIn() {
                     location.reload();
                   }}
                 >
-                  <Field label="Name">
-                    <input name="name" required autofocus autocomplete="username" autocapitalize="none" />
-                  </Field>
-                  <Field label="Password">
-                    <input name="password" type="password" required autocomplete="current-password" />
-                  </Field>
+                  <PasswordFields />
                 </Form>
               )}
               {oidc && <ProviderButton name={oidc.name} />}

@@ -50,6 +50,7 @@ export default function MachinePage() {
 
 function Overview({ machine }: { machine: Machine }) {
   const { online, carrier, round_trip_ms, guest } = machine;
+  const { FolderActions } = useRuntime();
   return (
     <>
       <Facts
@@ -63,7 +64,7 @@ function Overview({ machine }: { machine: Machine }) {
         }}
       />
       {!guest && <Latency machine={machine.id} />}
-      <Section title="Folders">
+      <Section title="Folders" actions={FolderActions && <FolderActions machine={machine} />}>
         <Folders machine={machine} />
       </Section>
       {online && !guest && <Runtimes machine={machine.name} />}
