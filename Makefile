@@ -6,6 +6,9 @@ LINT         := $(CURDIR)/.tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 # Its cache holds absolute paths, so one that is shared reports another checkout's files.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
+GORELEASER_VERSION := 2.11.2
+GORELEASER         := $(CURDIR)/.tools/goreleaser-$(GORELEASER_VERSION)/bin/goreleaser
+
 NODE := $(shell web/scripts/node.sh)
 NPM  := PATH="$(NODE):$$PATH" npm --prefix web --silent
 WEB  := $(shell find web -name node_modules -prune -o -name dist -prune -o -name build -prune -o -name schema.d.ts -o -print)
@@ -14,7 +17,7 @@ WEB  := $(shell find web -name node_modules -prune -o -name dist -prune -o -name
 # has to keep every exported method, and an idle daemon holds megabytes more.
 TAGS := grpcnotrace
 
-.PHONY: build run install test lint e2e bench
+.PHONY: build run install test lint e2e bench release release-check
 
 build: $(if $(NODE),web/dist/browser/index.html)
 	$(if $(NODE),,@echo "Building without the web app, which needs Node.js 20.19 or later.")
@@ -33,7 +36,7 @@ test: web/node_modules
 	$(NPM) test
 
 lint: $(LINT) web/node_modules
-	go vet -tags e2e ./...
+	go vet -tags e2e,release ./...
 	CGO_ENABLED=0 GOOS=darwin go vet ./cmd/agentteam
 	CGO_ENABLED=0 GOOS=windows go vet ./cmd/agentteam
 	$(LINT) run ./...
@@ -54,6 +57,14 @@ e2e: build
 bench:
 	go run ./cmd/bench $(ARGS)
 
+# docs/releasing.md says how a key and an address get in.
+release: $(GORELEASER) web/dist/browser/index.html
+	PATH="$(dir $(GORELEASER)):$(NODE):$$PATH" packaging/release.sh
+
+# Tries what "make release" has left in dist, and "make install" from a clone of HEAD.
+release-check:
+	PATH="$(NODE):$$PATH" go test -tags release -count=1 -timeout 1h -v ./e2e/release
+
 web/dist/browser/index.html: web/node_modules $(filter-out web,$(WEB))
 	$(NPM) run build
 
@@ -68,4 +79,11 @@ $(LINT):
 		micromamba create -q -y -p "$(dir $(@D))" -c conda-forge golangci-lint=$(LINT_VERSION); \
 	else \
 		GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION); \
+	fi
+
+$(GORELEASER):
+	if command -v micromamba >/dev/null; then \
+		micromamba create -q -y -p "$(dir $(@D))" -c conda-forge goreleaser=$(GORELEASER_VERSION); \
+	else \
+		GOBIN="$(@D)" go install github.com/goreleaser/goreleaser/v2@v$(GORELEASER_VERSION); \
 	fi

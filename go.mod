@@ -47,6 +47,7 @@ require (
 	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f // indirect
 	github.com/thlib/go-timezone-local v0.1.0 // indirect
 	github.com/zalando/go-keyring v0.2.9 // indirect
+	golang.org/x/mod v0.42.0 // indirect
 	gopkg.in/natefinch/lumberjack.v2 v2.2.1 // indirect
 )
 

@@ -12,7 +12,7 @@ import (
 func desktopCommands() []*cobra.Command {
 	commands := []*cobra.Command{
 		joinCommand(), shareCommand(), unshareCommand(), daemonCommand(), stopCommand(), serviceCommand(), handlerCommand(),
-		statusCommand(), doctorCommand(), moveCommand(), repairCommand(), leaveCommand(),
+		statusCommand(), doctorCommand(), moveCommand(), repairCommand(), leaveCommand(), updateCommand(),
 	}
 	for _, cmd := range commands {
 		cmd.GroupID = groupDesktop

@@ -62,6 +62,10 @@ func (b Builtin) payload() string {
 		self, _ = filepath.EvalSymlinks(self)
 		b.Dir = filepath.Dir(self)
 	}
+	// The desktop application keeps bin and runtimes side by side.
+	if _, err := os.Stat(filepath.Join(b.Dir, "..", "app.asar")); err == nil {
+		b.Dir = filepath.Dir(b.Dir)
+	}
 	return filepath.Join(b.Dir, "runtimes", "opencode")
 }
 
