@@ -18,14 +18,17 @@ import (
 
 func TestMain(m *testing.M) {
 	acptest.Main()
-	testscript.Main(m, map[string]func(){"agentteam": main})
+	testscript.Main(m, map[string]func(){"agentteam": asReleased})
 }
 
 // TestScripts runs the commands as users do, in processes of their own.
-func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+func TestScripts(t *testing.T) { testscript.Run(t, scripts("testdata")) }
+
+func scripts(dir string, variables ...string) testscript.Params {
+	return testscript.Params{
+		Dir: dir,
 		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, variables...)
 			env.Setenv("AGENTTEAM_HOME", env.WorkDir+"/home")
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			// A daemon runs the login shell, and a turn keeps the computer awake through its bus.
@@ -34,7 +37,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"until": until, "capture": capture, "create": create, "scripted": scripted},
-	})
+	}
 }
 
 // until PATTERN COMMAND... runs a command again and again until its output matches.

@@ -12,6 +12,16 @@ import (
 	"github.com/agentteam/agentteam/daemon/agent"
 )
 
+func TestBuiltinIsFoundInTheDesktopApplication(t *testing.T) {
+	resources := t.TempDir()
+	if err := os.WriteFile(filepath.Join(resources, "app.asar"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := (Builtin{Dir: filepath.Join(resources, "bin")}).Info().Program; got != filepath.Join(resources, "runtimes", "opencode", "opencode") {
+		t.Errorf("it looks for %s", got)
+	}
+}
+
 func TestBuiltinEnvironmentHasOneSpellingOfEachKey(t *testing.T) {
 	b, state := Builtin{Dir: t.TempDir()}, t.TempDir()
 	catalog := filepath.Join(b.Dir, "runtimes", "opencode", "models.json")
