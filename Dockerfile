@@ -14,7 +14,7 @@ COPY . .
 COPY --from=web /src/web/dist/browser web/dist/browser
 ARG TARGETARCH
 ARG VERSION=dev
-RUN CGO_ENABLED=0 GOARCH="$TARGETARCH" go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /agentteam ./cmd/agentteam
+RUN CGO_ENABLED=0 GOARCH="$TARGETARCH" go build -trimpath -tags grpcnotrace -ldflags "-s -w -X main.version=$VERSION" -o /agentteam ./cmd/agentteam
 
 FROM debian:bookworm-slim
 # Memory is kept with git, whose orphans tini reaps.

@@ -6,6 +6,8 @@ LINT         := $(CURDIR)/.tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 # Its cache holds absolute paths, so one that is shared reports another checkout's files.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
+SHELLCHECK := $(CURDIR)/.tools/shellcheck-0.11.0/bin/shellcheck
+
 GORELEASER_VERSION := 2.11.2
 GORELEASER         := $(CURDIR)/.tools/goreleaser-$(GORELEASER_VERSION)/bin/goreleaser
 
@@ -35,12 +37,13 @@ test: web/node_modules
 	go test -race -gcflags='modernc.org/...=-race=false -d=checkptr=0' ./...
 	$(NPM) test
 
-lint: $(LINT) web/node_modules
+lint: $(LINT) $(SHELLCHECK) web/node_modules
 	go vet -tags e2e,release ./...
 	CGO_ENABLED=0 GOOS=darwin go vet ./cmd/agentteam
 	CGO_ENABLED=0 GOOS=windows go vet ./cmd/agentteam
 	$(LINT) run ./...
 	cd bench/remotedialer && $(LINT) run ./...
+	$(SHELLCHECK) -x $$(git grep -l '^#!/bin/sh' -- '*.sh' packaging)
 	$(NPM) run types
 	$(NPM) run lint
 
@@ -86,4 +89,13 @@ $(GORELEASER):
 		micromamba create -q -y -p "$(dir $(@D))" -c conda-forge goreleaser=$(GORELEASER_VERSION); \
 	else \
 		GOBIN="$(@D)" go install github.com/goreleaser/goreleaser/v2@v$(GORELEASER_VERSION); \
+	fi
+
+$(SHELLCHECK):
+	if command -v micromamba >/dev/null; then \
+		micromamba create -q -y -p "$(dir $(@D))" -c conda-forge shellcheck=0.11.0; \
+	elif command -v shellcheck >/dev/null; then \
+		mkdir -p "$(@D)" && ln -sf "$$(command -v shellcheck)" "$@"; \
+	else \
+		echo "This needs shellcheck, or micromamba to install it." >&2; exit 1; \
 	fi

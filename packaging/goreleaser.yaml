@@ -12,6 +12,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
+    tags: [grpcnotrace] # The Makefile says why.
     ldflags:
       - -s -w -X main.version={{ .Version }}
       - -X main.releaseKey={{ .Env.RELEASE_PUBLIC_KEY }}

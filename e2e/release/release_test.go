@@ -89,7 +89,7 @@ func TestAnOlderBuildUpdatesToIt(t *testing.T) {
 	site, version := served(t)
 	program := filepath.Join(t.TempDir(), "agentteam")
 	linked := "-s -w -X main.version=0.0.1 -X main.releaseKey=" + string(site.Key) + " -X main.releaseAddress=" + site.Address
-	run(t, "env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-ldflags", linked, "-o", program, checkout+"/cmd/agentteam")
+	run(t, "env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-tags", "grpcnotrace", "-ldflags", linked, "-o", program, checkout+"/cmd/agentteam")
 	has(t, run(t, program, "update"), "Updated from 0.0.1 to "+version)
 	has(t, run(t, program, "--version"), version)
 	run(t, "cmp", filepath.Join(program, "../runtimes/opencode/opencode"), checkout+"/.tools/opencode/linux_"+runtime.GOARCH+"/opencode")
