@@ -43,7 +43,7 @@ lint: $(LINT) $(SHELLCHECK) web/node_modules
 	CGO_ENABLED=0 GOOS=windows go vet ./cmd/agentteam
 	$(LINT) run ./...
 	cd bench/remotedialer && $(LINT) run ./...
-	$(SHELLCHECK) -x $$(git grep -l '^#!/bin/sh' -- '*.sh' packaging)
+	$(SHELLCHECK) -x internal/release/install.sh packaging/*.sh packaging/deb/p*
 	$(NPM) run types
 	$(NPM) run lint
 
