@@ -249,7 +249,12 @@ func (c *clone) exchange(ctx context.Context) error {
 }
 
 // await waits for a round as long as a tool should, and says why it has not succeeded.
-func (c *clone) await(ctx context.Context, r *round, patience time.Duration) error {
+func (c *clone) await(ctx context.Context, r *round, deadline time.Time) error {
+	select {
+	case <-r.done:
+		return r.err
+	default: // The deadline may have passed while the tool waited for another clone.
+	}
 	select {
 	case <-r.done:
 		return r.err
@@ -257,18 +262,18 @@ func (c *clone) await(ctx context.Context, r *round, patience time.Duration) err
 		return errUnbound
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-time.After(patience):
+	case <-time.After(time.Until(deadline)):
 		return errors.New("the exchange with the server is still going on")
 	}
 }
 
 // catchUp waits for what the server has announced.
-func (c *clone) catchUp(ctx context.Context, patience time.Duration) error {
+func (c *clone) catchUp(ctx context.Context, deadline time.Time) error {
 	c.mu.Lock()
 	r := c.latest
 	c.mu.Unlock()
 	if r == nil || c.stale.Load() {
 		r = c.ask()
 	}
-	return c.await(ctx, r, patience)
+	return c.await(ctx, r, deadline)
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/agentteam/agentteam/internal/notes/search"
 )
 
-// patience is how long a tool waits for the server before it goes on with the clone.
+// patience is how long a tool waits for the server, in all, before it goes on with the clone.
 const patience = 10 * time.Second
 
 // Tools returns those that an agent's bindings give it.
@@ -88,8 +88,8 @@ func (s *Set) only(call *tools.Call, name string, need api.MemoryAccess) (*clone
 }
 
 // freshen returns a line for the result if the clone may be behind the server.
-func (c *clone) freshen(ctx context.Context) string {
-	if err := c.catchUp(ctx, patience); err != nil {
+func (c *clone) freshen(ctx context.Context, deadline time.Time) string {
+	if err := c.catchUp(ctx, deadline); err != nil {
 		return fmt.Sprintf("\n[%s may not be up to date: %v]", c.binding.Load().Name, err)
 	}
 	return ""
@@ -111,9 +111,9 @@ func (s *Set) search(ctx context.Context, call *tools.Call, in searchInput) (str
 		memory string
 	}
 	var exact, loose []hit
-	var caveats string
+	caveats, deadline := "", time.Now().Add(patience)
 	for _, c := range clones {
-		caveats += c.freshen(ctx)
+		caveats += c.freshen(ctx, deadline)
 		if err := c.work(ctx, func(*tree) error { return nil }); err != nil {
 			return "", err
 		}
@@ -155,7 +155,7 @@ func (s *Set) read(ctx context.Context, call *tools.Call, in readInput) (text st
 	if err != nil {
 		return "", err
 	}
-	caveat, path := c.freshen(ctx), strings.TrimSuffix(c.relative(in.Path), "/")
+	caveat, path := c.freshen(ctx, time.Now().Add(patience)), strings.TrimSuffix(c.relative(in.Path), "/")
 	err = c.work(ctx, func(t *tree) error {
 		if path != "" {
 			if err := notes.CheckPath(path); err != nil {

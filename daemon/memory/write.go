@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/daemon/tools"
@@ -54,7 +55,8 @@ func (s *Set) write(ctx context.Context, call *tools.Call, in writeInput) (strin
 	if err := notes.CheckPath(in.Path); err != nil {
 		return "", err
 	}
-	c.freshen(ctx) // If it is behind, the merge keeps both sides.
+	deadline := time.Now().Add(patience)
+	c.freshen(ctx, deadline) // If it is behind, the merge keeps both sides.
 	var written notes.Entry
 	err = c.work(ctx, func(t *tree) (err error) {
 		written, err = c.edit(ctx, call.Conversation.ID, in)
@@ -68,7 +70,7 @@ func (s *Set) write(ctx context.Context, call *tools.Call, in writeInput) (strin
 	if in.Delete {
 		done = "Deleted " + in.Path
 	}
-	if err := c.await(ctx, c.ask(), patience); err != nil {
+	if err := c.await(ctx, c.ask(), deadline); err != nil {
 		return fmt.Sprintf("%s on this machine. Others do not have it yet (%v), and it is sent as soon as it can be.", done, err), nil
 	}
 	if !in.Delete && !c.stillHolds(written) {
