@@ -115,7 +115,7 @@ func memoryUnbindCommand() *cobra.Command {
 	return clientCommand(cmd, func(c *client.Client, args []string) error {
 		_, err := c.UnbindMemory(cmd.Context(), args[0], args[1])
 		if err == nil {
-			cmd.PrintErrln("Unbound. A note that its machine had not sent yet stays there, and is sent if you bind it again. The agent's next turn tells its owner of any.")
+			cmd.PrintErrln("Unbound. A note that its machine had not sent yet stays there, and is sent if you bind it again. The agent's owner hears of any with their next direct message to it.")
 		}
 		return err
 	})

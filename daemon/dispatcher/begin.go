@@ -44,7 +44,8 @@ func (t *turn) begin() error {
 	if equip := t.team.machine.config.Equip; equip != nil {
 		launch = equip(t.team.server, t.member.id, t.item.Delivery.Person, launch)
 	}
-	if notices := t.team.machine.config.Notices; notices != nil && !t.item.Delivery.Guest {
+	// Everyone in a channel sees a notice.
+	if notices := t.team.machine.config.Notices; notices != nil && !t.item.Delivery.Guest && t.item.Delivery.Kind == api.Direct {
 		t.noticeNew(&t.amiss, notices(t.team.server, t.member.id))
 	}
 	if fingerprint := t.team.fingerprint(launch, caller{t.conversation}.toolNames()); fingerprint != t.fingerprint {

@@ -25,7 +25,7 @@ import (
 )
 
 // format changes with the schema, and with how text is cut into chunks or terms.
-const format = 2
+const format = 3
 
 // A note's chunks have the IDs from first to last, and a chunk's terms its ID. Small
 // pages of terms let a search skip more of a common word's list.

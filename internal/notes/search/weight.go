@@ -2,6 +2,7 @@ package search
 
 import (
 	"hash/crc32"
+	"strconv"
 
 	"github.com/agentteam/agentteam/internal/terms"
 )
@@ -39,9 +40,9 @@ func graded(list []byte, term string, grade int) []byte {
 type pair uint32
 
 // term keeps 15 bits. Pairs that share one only bring a chunk before the judge in vain.
+// It is octal because FTS5's hash gives each byte three bits, and more would collide.
 func (p pair) term(list []byte) []byte {
-	const digits = "abcdefghijklmnopqrstuvwxyz012345"
-	return append(append(list, "¹"...), digits[p>>10&31], digits[p>>5&31], digits[p&31])
+	return strconv.AppendUint(append(list, "¹"...), uint64(p&(1<<15-1)), 8)
 }
 
 // pairer finds the pairs in a run of terms. Its zero value is at the start of one.
