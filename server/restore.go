@@ -34,7 +34,9 @@ func Restore(ctx context.Context, from io.Reader, place Place) (_ backup.Summary
 	}
 	defer func() { data.Close(err == nil) }()
 	commit, blobsAt := data.Commit, filepath.Join(data.Dir, blobsDir)
-	if place.Blobs != "" && archive.Blobs {
+	if filepath.Clean(place.Blobs) == filepath.Clean(place.Dir) && place.Blobs != "" {
+		blobsAt = data.Dir
+	} else if place.Blobs != "" && archive.Blobs {
 		blobs, refused := backup.NewStage(place.Blobs)
 		if refused != nil {
 			return backup.Summary{}, refused

@@ -196,9 +196,14 @@ func TestOnlyAWholeArchiveReplacesAFile(t *testing.T) {
 	write := func(text string, err error) error {
 		return backup.WriteFile(path, func(to io.Writer) error { return errors.Join(errOf(io.WriteString(to, text)), err) })
 	}
-	check(write("whole", nil))
+	check(os.WriteFile(path, []byte("SQLite format 3"), 0o600))
+	wantError(t, write("", nil), "not an earlier backup")
+	killed := filepath.Join(dir, ".backup.partial-1")
+	check(errors.Join(os.Rename(path, killed), os.Chtimes(killed, time.Time{}, time.Unix(1, 0))))
+	whole := string(craft())
+	check(write(whole, nil))
 	wantError(t, write(strings.Repeat("half", 1<<20), errors.New("full")), "full")
-	if text := must(os.ReadFile(path)); string(text) != "whole" || len(filesIn(dir)) != 1 {
+	if text := must(os.ReadFile(path)); string(text) != whole || len(filesIn(dir)) != 1 {
 		t.Errorf("the file has %.20q, among %q", text, filesIn(dir))
 	}
 	if mode := must(os.Stat(path)).Mode(); mode != 0o600 && runtime.GOOS != "windows" {

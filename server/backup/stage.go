@@ -1,10 +1,8 @@
 package backup
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,37 +12,6 @@ import (
 
 	"github.com/agentteam/agentteam/api/endpoint"
 )
-
-// WriteFile gives a file that only its owner can read the name path, once it is whole and on disk.
-func WriteFile(path string, write func(io.Writer) error) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file: name the archive itself, or - for standard output", path)
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".partial-")
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("write into %s: %w", filepath.Dir(path), failure.Err)
-	} else if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	defer draft.Close()
-	buffered := bufio.NewWriterSize(draft, partSize)
-	if err := write(buffered); err != nil {
-		return err
-	}
-	if err := errors.Join(buffered.Flush(), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	defer flush(filepath.Dir(path))
-	return os.Rename(draft.Name(), path)
-}
-
-// flush makes a directory's entries outlast a power cut, where the system can.
-func flush(dir string) {
-	if entries, err := os.Open(dir); err == nil {
-		_, _ = entries.Sync(), entries.Close()
-	}
-}
 
 // StageName is the directory in which a restore gathers files. It is inside their target,
 // which may be a mount point.
