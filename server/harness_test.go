@@ -53,7 +53,7 @@ func start(t *testing.T, config server.Config) *rig {
 	t.Cleanup(func() { r.data.Close() })
 	r.token = must(r.data.Token(t.Context(), store.PersonalToken))
 	r.plain = &http.Client{
-		Transport:     &http.Transport{DisableCompression: true},
+		Transport:     &http.Transport{DisableCompression: true, ExpectContinueTimeout: time.Minute},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	t.Cleanup(r.plain.CloseIdleConnections)
