@@ -4,10 +4,14 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"slices"
+	"syscall"
+
+	"github.com/quic-go/quic-go"
 )
 
 // Cause is the kind of thing that stopped a dial.
@@ -59,6 +63,15 @@ func (e *DialError) Error() string {
 // Lasting reports whether trying again soon would meet the same failure.
 func (e *DialError) Lasting() bool {
 	return slices.Index(telling, e.Cause) >= slices.Index(telling, CauseNotAgentTeam)
+}
+
+// TurnedAway reports whether the dial reached the server's host, where the server is
+// down or has no room.
+func (e *DialError) TurnedAway() bool {
+	_, proxied := errors.AsType[foreignAnswerError](e.Err)
+	refused, _ := errors.AsType[*quic.TransportError](e.Err)
+	return e.Cause == CauseUnreachable && (proxied || refused != nil && refused.ErrorCode == quic.ConnectionRefused ||
+		errors.Is(e.Err, syscall.ECONNREFUSED) || errors.Is(e.Err, syscall.ECONNRESET) || errors.Is(e.Err, io.EOF))
 }
 
 // foreignAnswerError is the status of a response that our server did not write.

@@ -7,22 +7,10 @@ import (
 	"net"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/quic-go/http3"
 )
-
-// helloTimeout is how long a QUIC peer may stay without having been accepted.
-const helloTimeout = 10 * time.Second
-
-// pendingConn is a QUIC connection whose hello is still to come.
-type pendingConn struct {
-	conn  *quic.Conn
-	evict *time.Timer
-}
-
-type pendingKey struct{}
 
 // ServeUDP serves the quic carrier on socket until [Server.Close], and then
 // returns nil. It does not close the socket.
@@ -43,9 +31,9 @@ func (s *Server) ServeUDP(socket net.PacketConn) error {
 		Conn:              socket,
 		StatelessResetKey: &resetKey,
 		TokenGeneratorKey: &tokenKey,
-		ConnContext: func(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
-			return context.WithValue(ctx, pendingKey{}, new(pendingConn)), nil
-		},
+		ConnContext:       s.seatStranger,
+		// That costs a round trip, but keeps forged addresses from filling the lobby.
+		VerifySourceAddress: func(net.Addr) bool { return s.lobby.Crowded() },
 	}
 	defer transport.Close()
 
@@ -81,9 +69,8 @@ func (s *Server) serveQUIC(ctx context.Context, conn *quic.Conn) {
 	hangUp := func() { _ = conn.CloseWithError(0, "") }
 	defer hangUp()
 	defer context.AfterFunc(ctx, hangUp)()
-	pending := conn.Context().Value(pendingKey{}).(*pendingConn)
-	*pending = pendingConn{conn, time.AfterFunc(helloTimeout, hangUp)}
-	defer pending.evict.Stop()
+	pending := strangerOf(conn.Context())
+	pending.watch(conn, hangUp)
 
 	if conn.ConnectionState().TLS.NegotiatedProtocol == alpnRequestLink {
 		s.serveRequestLink(pending)
@@ -99,7 +86,7 @@ func (s *Server) serveQUIC(ctx context.Context, conn *quic.Conn) {
 	}
 }
 
-func (s *Server) serveRequestLink(pending *pendingConn) {
+func (s *Server) serveRequestLink(pending *stranger) {
 	conn := pending.conn
 	stream, err := conn.AcceptStream(conn.Context())
 	if err != nil {
@@ -115,7 +102,7 @@ func (s *Server) serveRequestLink(pending *pendingConn) {
 			if err := send(verdict{Answer: answer}); err != nil {
 				return nil, err
 			}
-			pending.evict.Stop()
+			pending.admit()
 			return &quicServerConn{quicConn{conn}, openRawStream(conn)}, nil
 		},
 		refuse: func(refusal *Refusal) { _ = send(verdict{Refusal: refusal}) },
@@ -134,8 +121,8 @@ func (s *Server) acceptWebTransport(w http.ResponseWriter, r *http.Request) (Ser
 	if err != nil {
 		return nil, err
 	}
-	pending := r.Context().Value(pendingKey{}).(*pendingConn)
-	pending.evict.Stop()
+	pending := strangerOf(r.Context())
+	pending.admit()
 	conn := &quicServerConn{quicConn{pending.conn}, openWebTransportStream(session)}
 	context.AfterFunc(session.Context(), func() { _ = conn.Close() })
 	return conn, nil

@@ -8,9 +8,12 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/quic-go/quic-go/http3"
 	"github.com/quic-go/webtransport-go"
+
+	"github.com/agentteam/agentteam/quictransport/lobby"
 )
 
 // ServerConfig says who a [Server] is and who judges its links.
@@ -24,10 +27,12 @@ type ServerConfig struct {
 }
 
 // Server accepts links on all carriers: QUIC through [Server.ServeUDP], and the
-// others as an [http.Handler] at [PathPrefix].
+// others as an [http.Handler] at [PathPrefix]. It bounds strangers on QUIC itself, and
+// on TCP if the HTTP server is behind [lobby.Lobby.Guard].
 type Server struct {
 	config       ServerConfig
 	webTransport *webtransport.Server
+	lobby        *lobby.Lobby // for QUIC
 	ctx          context.Context
 	stop         context.CancelFunc
 	running      gate
@@ -36,7 +41,7 @@ type Server struct {
 // NewServer returns a server that listens nowhere yet.
 func NewServer(config ServerConfig) *Server {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
-	s := &Server{config: config}
+	s := &Server{config: config, lobby: lobby.New(quicSeats)}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.webTransport = &webtransport.Server{H3: &http3.Server{Handler: s, MaxHeaderBytes: maxHello}}
 	return s
@@ -78,6 +83,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	var conn ServerConn
 	offer.accept = func(answer []byte) (_ ServerConn, err error) {
+		lobby.Admit(r.Context())
 		setAnswer(w.Header(), answer)
 		conn, err = upgrade(w, r)
 		return conn, err
@@ -90,7 +96,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		offer.Refuse(refusalMalformed)
 	}
-	if conn != nil && offer.Carrier == HTTP2 {
+	if conn == nil && r.ContentLength != 0 {
+		// HTTP/1.1 reads the rest of a refused body, which may never come.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(helloTimeout))
+	} else if conn != nil && offer.Carrier == HTTP2 {
 		<-conn.Context().Done()
 		_ = conn.Close() // returns once nothing uses w
 	}

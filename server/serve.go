@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentteam/agentteam/quictransport"
+	"github.com/agentteam/agentteam/quictransport/lobby"
 	"github.com/agentteam/agentteam/server/httpapi"
 )
 
@@ -20,6 +21,8 @@ const (
 	drainLimit = 5 * time.Second
 	// flushLimit is how long it then waits for their last bytes to leave.
 	flushLimit = 500 * time.Millisecond
+	// tcpSeats is how many connections to the TLS port may have shown no credential.
+	tcpSeats = 1024
 )
 
 // Serve runs until ctx ends or a socket fails, and then shuts down gracefully.
@@ -35,6 +38,7 @@ func (s *Server) Serve(ctx context.Context) error {
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          log.New(httpLog{s.config.Logger}, "", 0),
 	}
+	public := lobby.New(tcpSeats).Guard(web, s.sockets.tcp)
 	// It outlasts the requests, whose audit entries it writes.
 	guarding, stopGuarding := context.WithCancel(context.WithoutCancel(ctx))
 	guarded := inBackground(func() { s.data.auth.Run(guarding, s.config.Logger) })
@@ -48,7 +52,7 @@ func (s *Server) Serve(ctx context.Context) error {
 		})
 	}
 	serve(func() error { return s.hub.Links.ServeUDP(s.sockets.udp) })
-	serve(func() error { return web.ServeTLS(s.sockets.tcp, "", "") })
+	serve(func() error { return web.ServeTLS(public, "", "") })
 	if s.sockets.local != nil {
 		serve(func() error { return web.Serve(s.sockets.local) })
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/quictransport/lobby"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -108,10 +109,4 @@ func (g *guesses) tryPassword(name, network string, known bool) (refund func(), 
 	return g.try(charge{g.pair, network + " " + name}, charge{g.network, network}, charge{g.account, name})
 }
 
-// networkOf joins the IPv6 addresses that one subscriber can choose among.
-func networkOf(address netip.Addr) string {
-	if address = address.Unmap(); address.Is6() {
-		return netip.PrefixFrom(address, 56).Masked().String()
-	}
-	return address.String()
-}
+func networkOf(address netip.Addr) string { return lobby.NetworkOf(address).String() }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/openapi"
+	"github.com/agentteam/agentteam/quictransport/lobby"
 	"github.com/agentteam/agentteam/server/auth"
 	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/hub"
@@ -205,6 +206,7 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if open {
 		s.mux.ServeHTTP(e.answer, e.request)
 	} else {
+		lobby.Admit(ctx)
 		s.serveCaller(e, cancel)
 	}
 }
