@@ -35,6 +35,7 @@ type Client struct {
 	use          usage
 	traffic      traffic
 	current      atomic.Pointer[Generation]
+	spread       atomic.Int64 // what [returnWithin] last said
 	tasks        sync.WaitGroup
 
 	mu        sync.Mutex
@@ -70,6 +71,7 @@ func NewClient(config ClientConfig) *Client {
 			_ = g.out.control.send(kindProbe, probe)
 		}
 	})
+	returnWithin.Handle(c, c.hearCrowd)
 	return c
 }
 

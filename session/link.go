@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/agentteam/agentteam/quictransport"
@@ -32,7 +33,9 @@ type Link struct {
 	pacer      *remote.Pacer
 	out        outboxes
 	silence    *time.Timer
-	traffic    *traffic // shared with the machine's other generations
+	traffic    *traffic      // shared with the machine's other generations
+	crowd      *atomic.Int64 // the server's count of links
+	toldSpread atomic.Int64
 
 	ctx     context.Context
 	end     context.CancelCauseFunc
@@ -211,6 +214,7 @@ func (l *Link) control(kind remote.Kind, payload []byte) error {
 			l.mu.Lock()
 			l.line = b.Line
 			l.mu.Unlock()
+			l.tellCrowd()
 			// An upload must know the line as it is when nothing is being sent.
 			return errors.Join(l.echo(b.Probe), l.out.control.send(kindProbe, l.pacer.Probe()))
 		})

@@ -97,6 +97,8 @@ func (g *Generation) beat(daemon context.Context) error {
 	var received uint64
 	var told Line
 	clock := newSleepWatch()
+	// The first train costs a server as much as the handshake, so it waits until a crowd is back.
+	calm := time.Now().Add(2 * time.Duration(c.spread.Load()))
 	for train := firstTrain; ; {
 		select {
 		case <-daemon.Done():
@@ -115,6 +117,7 @@ func (g *Generation) beat(daemon context.Context) error {
 		}
 
 		inUse, running := c.use.state()
+		probing := inUse || !time.Now().Before(calm)
 		interval, padding := idleBeat, smallBeat
 		if inUse || unanswered > 0 {
 			interval = busyBeat
@@ -133,14 +136,14 @@ func (g *Generation) beat(daemon context.Context) error {
 			if lastBeat, lastProbe = time.Now(), time.Now(); inUse {
 				train = max(train, busyTrain)
 			}
-		} else if train > 0 && time.Since(lastProbe) >= trainGap {
+		} else if probing && train > 0 && time.Since(lastProbe) >= trainGap {
 			_ = g.out.control.send(kindProbe, c.pacer.Probe())
 			lastProbe = time.Now()
 			train--
 		}
 
 		look := time.Second // for a sleep that has ended
-		if train > 0 {
+		if probing && train > 0 {
 			look = trainGap
 		} else if inUse || g.pulse.unanswered() > 0 {
 			look = 100 * time.Millisecond

@@ -66,7 +66,7 @@ func (c *Client) Run(ctx context.Context) {
 			c.config.Logger.Warn("cannot connect; will keep trying", "reason", err.Error())
 			out.logged = kind
 		}
-		pause = out.pause(err)
+		pause = max(out.pause(err), c.turnInCrowd(err))
 	}
 }
 

@@ -42,6 +42,7 @@ type Server struct {
 	ctx          context.Context
 	stop         context.CancelCauseFunc
 	links        sync.WaitGroup
+	crowd        atomic.Int64 // how many there are
 
 	mu       sync.RWMutex
 	machines map[string]*seat
@@ -235,12 +236,14 @@ func (s *Server) seatLink(seat *seat, link *Link, began uint64) {
 			old.end(errReplaced)
 		}
 	}
-	seat.link = link
+	seat.link, link.crowd = link, &s.crowd
 	seat.announce()
 
 	unhook := context.AfterFunc(s.ctx, func() { link.end(errStopping) })
 	s.links.Go(func() {
 		defer unhook()
+		s.crowd.Add(1)
+		defer s.crowd.Add(-1)
 		s.config.Logger.Info("machine connected", "machine", link.peer.Machine, "carrier", link.Carrier())
 		s.config.Changed(link.peer)
 		left := make(chan struct{})
