@@ -28,7 +28,7 @@ type feed struct {
 	wake    signal
 	// arrivals holds what the machine sent, so that the link's handlers need not wait
 	// for the database, and live output behind it need not either.
-	arrivals chan arrival
+	arrivals chan *arrival
 	// guests has the person of each open turn that the owner did not begin, by its ID.
 	guests sync.Map
 
@@ -62,7 +62,7 @@ func (s *Service) Listen(sessions *session.Server) {
 func (s *Service) arrive(link *session.Link, a arrival) {
 	if f := s.feed(link.Peer().Machine); f != nil && f.link == link {
 		select {
-		case f.arrivals <- a:
+		case f.arrivals <- &a:
 		case <-link.Current().Done():
 		}
 	}
@@ -73,7 +73,7 @@ func (s *Service) arrive(link *session.Link, a arrival) {
 func (s *Service) Connected(link *session.Link) {
 	ctx, peer := link.Current(), link.Peer()
 	f := &feed{
-		service: s, link: link, wake: newSignal(), arrivals: make(chan arrival, 2*command.ReportWindow),
+		service: s, link: link, wake: newSignal(), arrivals: make(chan *arrival, 2*command.ReportWindow),
 		machine: store.Machine{ID: peer.Machine}, version: -1, told: map[string]command.Agent{},
 	}
 	found := f.persist(func() error {

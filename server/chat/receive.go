@@ -24,12 +24,12 @@ func (f *feed) receive() {
 		var batch []arrival
 		select {
 		case first := <-f.arrivals:
-			batch = append(batch, first)
+			batch = append(batch, *first)
 		case <-f.link.Current().Done():
 			return
 		}
 		for len(batch) < maxBatch && len(f.arrivals) > 0 {
-			batch = append(batch, <-f.arrivals)
+			batch = append(batch, *<-f.arrivals)
 		}
 		if !f.persist(func() error { return f.store(batch) }) {
 			return
