@@ -37,6 +37,8 @@ type Options struct {
 	// Samples replaces each case's own count and time budget.
 	Samples int
 	Runs    int
+	// Daemons replaces [DefaultDaemons].
+	Daemons int
 	// Serial runs one contender at a time in every case.
 	Serial bool
 	// Binary is agentteam. By default it is built from the checkout.

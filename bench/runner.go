@@ -111,6 +111,7 @@ func (r *runner) start(ctx context.Context, j job) *heat {
 		if err != nil {
 			return err
 		}
+		t.daemons = r.Daemons
 		return r.setUp(ctx, t, j.scenario, dir)
 	})
 	return h

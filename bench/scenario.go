@@ -123,6 +123,14 @@ var scenarios = []*scenario{
 		networks: onLoopback, cold: true, busy: alone, plan: planNotes, measure: measureNotes,
 	},
 	{
+		name: "fleet", title: "A server with thousands of idle daemons",
+		networks: onLoopback, busy: alone, plan: planFleet, measure: measureFleet,
+	},
+	{
+		name: "growth", title: "Ten times the usual number of messages, agents, events and files",
+		networks: onLoopback, cold: true, busy: alone, plan: planGrowth, measure: measureGrowth,
+	},
+	{
 		name: "udp-cut", number: "11", title: "UDP is cut under a link in use",
 		networks: onHome, needsAuto: true, waits: true, plan: planCut, measure: measureCut,
 	},

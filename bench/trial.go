@@ -22,6 +22,7 @@ type trial struct {
 	contender
 	network network
 	samples int // overrides every effort, if set
+	daemons int // the size of a fleet, if not the default
 	// stagger, from 0 to 1, lets contenders that run side by side spread their bursts.
 	stagger float64
 	// hopeless is the headline figure past which a peer is not worth more samples; 0 is never.

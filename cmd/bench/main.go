@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/agentteam/agentteam/bench"
+	"github.com/agentteam/agentteam/bench/fleet"
 	"github.com/agentteam/agentteam/bench/peer"
 	"github.com/agentteam/agentteam/bench/report"
 	"github.com/agentteam/agentteam/daemon/agent/acp/acptest"
@@ -41,6 +42,7 @@ type settings struct {
 
 func main() {
 	acptest.Main() // the case "agent" runs this program as its runtime
+	fleet.Main()   // and the case "fleet" as its daemons
 	var s settings
 	pflag.StringSliceVarP(&s.Cases, "case", "c", nil, "`cases` to run, by name or number")
 	pflag.StringSliceVarP(&s.Lines, "line", "l", nil, "`lines` to run them on")
@@ -51,6 +53,7 @@ func main() {
 	pflag.StringSliceVar(&s.Carriers, "carrier", nil, "`carriers` for AgentTeam, in place of each case's own")
 	pflag.StringSliceVar(&s.Congestions, "congestion", nil, "TCP's congestion `controls`; AgentTeam runs under the first (default cubic,bbr)")
 	pflag.IntVarP(&s.Samples, "samples", "n", 0, "samples for each figure, in place of each case's own")
+	pflag.IntVar(&s.Daemons, "daemons", bench.DefaultDaemons, "idle daemons in the case \"fleet\"")
 	pflag.IntVar(&s.Runs, "runs", 1, "repeat everything and report the medians")
 	pflag.BoolVar(&s.Serial, "serial", false, "never run two contenders at once")
 	pflag.StringVar(&s.Binary, "binary", "", "the agentteam `program` (default: build it from the checkout)")
@@ -102,6 +105,9 @@ func (s settings) measure() (*report.Report, error) {
 			return nil, err
 		}
 		s.Peers = append(s.Peers, p)
+	}
+	if s.Daemons < 1 {
+		return nil, errors.New("--daemons must be 1 or more")
 	}
 	if s.ours {
 		s.Against, s.Peers = nil, nil
