@@ -7,6 +7,8 @@ import "net/http"
 const (
 	CodeUnauthenticated    = "UNAUTHENTICATED"
 	CodeForbidden          = "FORBIDDEN"
+	CodeNoDatabase         = "DATABASE_UNAVAILABLE"
+	CodeMisdirected        = "MISDIRECTED" // only ever between nodes
 	CodeShuttingDown       = "SHUTTING_DOWN"
 	CodePreconditionFailed = "PRECONDITION_FAILED"
 	CodeNotFound           = "NOT_FOUND"

@@ -78,6 +78,11 @@ func createIdentity(path string) error {
 	if err != nil {
 		return err
 	}
+	return id.Save(path)
+}
+
+// Save writes the identity to a private file, or fails with [fs.ErrExist].
+func (id *Identity) Save(path string) error {
 	draft, err := os.CreateTemp(filepath.Dir(path), ".identity-*")
 	if err != nil {
 		return err

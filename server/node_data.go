@@ -11,8 +11,8 @@ import (
 	"github.com/agentteam/agentteam/server/store"
 )
 
-// nodeFile holds the name of the node whose directory it is in. It also keeps a start
-// without --database from making an empty server under the identity that machines trust.
+// nodeFile marks a node's directory. It keeps a start without --database from
+// making an empty server under the identity that machines trust.
 const nodeFile = "node"
 
 // ErrNeverRun says that a database has no server's data, and that there is no directory to found one with.
@@ -76,15 +76,10 @@ func (d *Data) enrolDir(ctx context.Context, shared string) (_ string, err error
 			return "", fmt.Errorf("%s is another identity (%s) than the nodes on this database have (%s): move the file away, and this node takes theirs", path, own, shared)
 		}
 	}
-	return shared, nameNode(d.dir)
+	return shared, markNode(d.dir)
 }
 
-func nameNode(dir string) error {
-	if path := filepath.Join(dir, nodeFile); !exists(path) {
-		return os.WriteFile(path, []byte(store.NewID("n")), 0o600)
-	}
-	return nil
-}
+func markNode(dir string) error { return os.WriteFile(filepath.Join(dir, nodeFile), nil, 0o600) }
 
 func errNode(dir string) error {
 	return fmt.Errorf("%s belongs to a node whose state is in PostgreSQL: give --database, or set AGENTTEAM_DATABASE", dir)

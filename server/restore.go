@@ -70,7 +70,7 @@ func restoreInto(ctx context.Context, archive *backup.Reader, staged Place, comm
 		if err != nil || staged.Database == "" {
 			return err
 		}
-		if err := errors.Join(tx.Set(store.Pin, pin), nameNode(staged.Dir)); err != nil {
+		if err := errors.Join(tx.Set(store.Pin, pin), markNode(staged.Dir)); err != nil {
 			return err
 		}
 		return commit()
@@ -127,7 +127,7 @@ func MoveToPostgres(ctx context.Context, dir, database string) (moved Moved, err
 		return moved, err
 	}
 	moved.Former = file + ".moved"
-	return moved, errors.Join(nameNode(dir), os.Rename(file, moved.Former))
+	return moved, errors.Join(markNode(dir), os.Rename(file, moved.Former))
 }
 
 func copyToPostgres(ctx context.Context, dir, database string) (rows int64, err error) {

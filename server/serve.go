@@ -13,6 +13,7 @@ import (
 
 	"github.com/agentteam/agentteam/quictransport"
 	"github.com/agentteam/agentteam/quictransport/lobby"
+	"github.com/agentteam/agentteam/server/cluster"
 	"github.com/agentteam/agentteam/server/httpapi"
 )
 
@@ -75,6 +76,8 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 	case s.running.TryRLock():
 		defer s.running.RUnlock()
 		s.api.ServeHTTP(w, r)
+	case cluster.FromNode(r.TLS):
+		s.api.ServeHTTP(w, r) // It is told to look elsewhere.
 	default:
 		httpapi.ShuttingDown(w)
 	}
@@ -85,8 +88,11 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 func (s *Server) shutDown(web *http.Server) {
 	ctx, giveUp := context.WithCancel(context.Background())
 	s.chat.EndStreams()
-	drained := inBackground(s.running.Lock)
 	flushed := inBackground(func() { _ = web.Shutdown(ctx) })
+	if s.node != nil {
+		s.node.Drain()
+	}
+	drained := inBackground(s.running.Lock)
 	if !endsWithin(drained, drainLimit) {
 		s.config.Logger.Warn("cutting off requests that are still running", "waited", drainLimit)
 	}
@@ -97,6 +103,9 @@ func (s *Server) shutDown(web *http.Server) {
 	_ = web.Close()
 	<-flushed
 	<-drained
+	if s.node != nil {
+		s.node.Close() // It uses the Memories.
+	}
 	s.memory.Close()
 }
 

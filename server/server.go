@@ -25,6 +25,7 @@ import (
 	"github.com/agentteam/agentteam/server/auth"
 	"github.com/agentteam/agentteam/server/certs"
 	"github.com/agentteam/agentteam/server/chat"
+	"github.com/agentteam/agentteam/server/cluster"
 	"github.com/agentteam/agentteam/server/httpapi"
 	"github.com/agentteam/agentteam/server/hub"
 	"github.com/agentteam/agentteam/server/memory"
@@ -44,6 +45,8 @@ type Config struct {
 	LocalListen string
 	// URL is where machines reach the server. Empty means a guess from Listen.
 	URL string
+	// NodeURL is where machines and other nodes reach this one, on PostgreSQL. Empty means a guess from Listen.
+	NodeURL string
 	// Blobs is the directory for attachments. Empty means "blobs" in the data directory.
 	Blobs string
 	// PushAllow adds networks to the public addresses that Web Push may go to.
@@ -80,6 +83,8 @@ type Server struct {
 	work    *work.Service
 	push    *push.Service
 	memory  *memory.Service
+	// node is nil on SQLite.
+	node *cluster.Node
 	// running is held for reading by each API request, and taken by the shutdown.
 	running sync.RWMutex
 }
@@ -109,6 +114,11 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 	} else if s.url, err = parsePublicURL(config.URL); err != nil {
 		return err
 	}
+	blobs := cmp.Or(config.Blobs, filepath.Join(data.dir, blobsDir))
+	hubs, chats, err := s.join(ctx, blobs)
+	if err != nil {
+		return err
+	}
 	if s.tls, err = s.tlsConfig(); err != nil {
 		return err
 	}
@@ -118,8 +128,7 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 	if err := data.store.Set(ctx, store.PublicURL, s.URL()); err != nil {
 		return err
 	}
-	blobs := cmp.Or(config.Blobs, filepath.Join(data.dir, blobsDir))
-	s.chat, err = chat.New(ctx, chat.Config{Store: data.store, Blobs: blobs, Logger: config.Logger})
+	s.chat, err = chat.New(ctx, chat.Config{Store: data.store, Blobs: blobs, Nodes: chats, Logger: config.Logger})
 	if err != nil {
 		return err
 	}
@@ -135,7 +144,7 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	s.hub, err = hub.New(ctx, hub.Config{
-		Store: data.store, Auth: data.auth, Identity: data.identity, Version: config.Version, Node: "main", Listener: s.chat,
+		Store: data.store, Auth: data.auth, Identity: data.identity, Version: config.Version, Nodes: hubs, NodeURL: s.NodeURL(), Listener: s.chat,
 		Meter: config.Meter, Tracer: config.Tracer, Logger: config.Logger,
 	})
 	if err != nil {
@@ -146,10 +155,16 @@ func (s *Server) prepare(ctx context.Context) (err error) {
 		Auth: data.auth, Hub: s.hub, Chat: s.chat, Skills: library, Memory: s.memory, Work: s.work, Push: s.push, Version: config.Version,
 		Metrics: config.Metrics, Tracer: config.Tracer, Logger: config.Logger,
 	})
+	if s.node != nil {
+		s.startNode()
+	}
 	return nil
 }
 
 func (s *Server) release() {
+	if s.node != nil {
+		s.node.Close()
+	}
 	if s.acme != nil {
 		s.acme.Close()
 	}

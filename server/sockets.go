@@ -81,13 +81,15 @@ func (s sockets) close() {
 	}
 }
 
-func parsePublicURL(text string) (*url.URL, error) {
+func parsePublicURL(text string) (*url.URL, error) { return parseURL("--url", text) }
+
+func parseURL(flag, text string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimRight(strings.TrimSpace(text), "/"))
 	if err == nil && u.Port() != "" {
 		_, err = strconv.ParseUint(u.Port(), 10, 16)
 	}
 	if err != nil || u.Scheme != "https" || u.Hostname() == "" || u.Port() == "0" || *u != (url.URL{Scheme: u.Scheme, Host: u.Host}) {
-		return nil, errors.New("--url must be https://HOST or https://HOST:PORT, with nothing after it")
+		return nil, errors.New(flag + " must be https://HOST or https://HOST:PORT, with nothing after it")
 	}
 	return u, nil
 }

@@ -93,7 +93,9 @@ var (
 	// ErrUnknownKey is what [ServerConfig.Authenticate] returns to refuse a key.
 	ErrUnknownKey = &quictransport.Refusal{Code: CodeUnknownKey, Message: "The server does not know this machine's key, which may have been revoked. Join the server again with a new invite."}
 
-	errKeyInUse    = &quictransport.Refusal{Code: CodeKeyInUse, Message: "Another running daemon uses this machine's key, perhaps on a copy of this disk. Stop that one, or join this machine again under a name of its own."}
-	errStopping    = &quictransport.Refusal{Code: CodeStopping, Message: "The server is stopping."}
-	errUnavailable = &quictransport.Refusal{Code: CodeUnavailable, Message: "The server cannot check machine keys just now. Its log says why."}
+	// ErrKeyInUse refuses a second process while the first one answers.
+	ErrKeyInUse = &quictransport.Refusal{Code: CodeKeyInUse, Message: "Another running daemon uses this machine's key, perhaps on a copy of this disk. Stop that one, or join this machine again under a name of its own."}
+	errStopping = &quictransport.Refusal{Code: CodeStopping, Message: "The server is stopping."}
+	// ErrUnavailable has the daemon try again.
+	ErrUnavailable = &quictransport.Refusal{Code: CodeUnavailable, Message: "The server cannot check machine keys just now. Its log says why."}
 )

@@ -25,6 +25,9 @@ type ServerConfig struct {
 	// Authenticate says whose a machine key is. A [*quictransport.Refusal], such as
 	// [ErrUnknownKey], goes to the daemon; any other error only to the log.
 	Authenticate func(ctx context.Context, key string) (Peer, error)
+	// Claim, if set, is asked last before a link is accepted, by a server that shares its
+	// machines with others. It fails as Authenticate does, or with [ErrKeyInUse].
+	Claim func(ctx context.Context, key string, peer Peer, process string) error
 	// Changed, if set, is called after a machine connects or loses its link. Calls
 	// can overlap, so it should ask [Server.Link] for the present state.
 	Changed func(Peer)
@@ -57,8 +60,10 @@ type seat struct {
 	// expected is when requests stop waiting for the next link.
 	expected time.Time
 	// barred numbers the last Disconnect, which also stops a greeting under way.
-	barred  uint64
-	changed chan struct{}
+	barred uint64
+	// released says that the next link is another server's.
+	released bool
+	changed  chan struct{}
 	// turn is held through each greeting.
 	turn    chan struct{}
 	traffic *traffic
@@ -120,7 +125,7 @@ func (s *Server) Await(ctx context.Context, machine string, deadline time.Time, 
 		if !patient && place.link == nil {
 			wait = min(wait, time.Until(place.expected))
 		}
-		if wait <= 0 {
+		if wait <= 0 || place.released {
 			return nil, ErrMachineOffline
 		}
 		select {
@@ -175,23 +180,23 @@ func (s *Server) Accept(offer *quictransport.Offer) {
 	}
 }
 
-func (s *Server) authenticate(key string) (Peer, error) {
-	peer, err := s.config.Authenticate(s.ctx, key)
+// asRefusal keeps the failures of Authenticate and Claim from the daemon.
+func (s *Server) asRefusal(err error) error {
 	if _, refused := errors.AsType[*quictransport.Refusal](err); err == nil || refused {
-		return peer, err
+		return err
 	}
 	if s.ctx.Err() != nil {
-		return Peer{}, errStopping
+		return errStopping
 	}
 	s.config.Logger.Error("cannot check a machine key", "error", err)
-	return Peer{}, errUnavailable
+	return ErrUnavailable
 }
 
 func (s *Server) admit(offer *quictransport.Offer) error {
 	began := s.disconnects.Load()
-	peer, err := s.authenticate(offer.Bearer)
+	peer, err := s.config.Authenticate(s.ctx, offer.Bearer)
 	if err != nil {
-		return err
+		return s.asRefusal(err)
 	}
 	greeting, protocol, err := s.agree(offer.Payload)
 	if err != nil {
@@ -207,7 +212,13 @@ func (s *Server) admit(offer *quictransport.Offer) error {
 	// Were the newcomer always to win, two daemons with one key would evict each
 	// other for ever.
 	if old := s.Link(peer.Machine); old != nil && old.greeting.Process != greeting.Process && old.answers() {
-		return errKeyInUse
+		return ErrKeyInUse
+	}
+	if s.config.Claim != nil {
+		if err := s.config.Claim(s.ctx, offer.Bearer, peer, greeting.Process); err != nil {
+			return s.asRefusal(err)
+		}
+		defer s.awaitClaimed(seat, peer)()
 	}
 	w := welcome{rand.Text(), protocol, s.capabilities}
 	answer, _ := remote.Encode(w)

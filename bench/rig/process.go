@@ -58,7 +58,7 @@ func (c Command) build(ctx context.Context) *exec.Cmd {
 func leadsElsewhere(setting string) bool {
 	name, _, _ := strings.Cut(strings.ToUpper(setting), "=")
 	return strings.HasSuffix(name, "_PROXY") || strings.HasPrefix(name, "OTEL_") ||
-		slices.Contains([]string{"AGENTTEAM_URL", "AGENTTEAM_TOKEN", "AGENTTEAM_PIN"}, name)
+		slices.Contains([]string{"AGENTTEAM_URL", "AGENTTEAM_TOKEN", "AGENTTEAM_PIN", "AGENTTEAM_DATABASE"}, name)
 }
 
 // Output runs the command to its end and returns its standard output, trimmed.

@@ -50,9 +50,10 @@ func serverCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVar(&config.Listen, "listen", ":7443", "`HOST:PORT` to listen on, TCP and UDP")
 	flags.StringVar(&config.URL, "url", "", "`URL` at which machines reach the server (default from --listen)")
+	flags.StringVar(&config.NodeURL, "node-url", "", "`URL` at which machines and other nodes reach this node alone, with --database (default from --listen)")
 	flags.StringVar(&config.LocalListen, "local-listen", "", "loopback `HOST:PORT` for the same API as plain HTTP, for scripts and reverse proxies")
 	flags.StringVar(&config.UDPListen, "udp-listen", "", "`HOST:PORT` for UDP alone, if a reverse proxy has the public TCP port")
-	flags.StringVar(&config.Blobs, "blobs", "", "`DIR` for attachments (default blobs in --data)")
+	flags.StringVar(&config.Blobs, "blobs", "", "`DIR` for attachments, Memory and Skills, which nodes share (default blobs in --data)")
 	flags.Func("push-allow", "let notifications go to a push service in this private or loopback `CIDR` too; may be repeated", func(text string) error {
 		network, err := netip.ParsePrefix(strings.TrimSpace(text))
 		if err != nil {
@@ -98,6 +99,9 @@ func runServer(ctx context.Context, where *dataFlags, config server.Config) erro
 	facts := []any{"url", srv.URL(), "listen", srv.Addr().String(), "pin", data.Pin().String(), "version", version}
 	if local := srv.LocalURL(); local != "" {
 		facts = append(facts, "local", local)
+	}
+	if node := srv.NodeURL(); node != "" {
+		facts = append(facts, "node", node)
 	}
 	logger.Info("listening", facts...)
 	if config.URL == "" && srv.URL() != "https://"+srv.Addr().String() {

@@ -88,5 +88,8 @@ func (a *Authority) IssueKey(ctx context.Context, user store.User, workspaceRef,
 
 // MachineByKey returns the machine that holds a key, or [store.ErrNotFound].
 func (a *Authority) MachineByKey(ctx context.Context, key string) (store.Machine, error) {
-	return a.store.MachineByKey(ctx, digestOf(key).String())
+	return a.store.MachineByKey(ctx, KeyHash(key))
 }
+
+// KeyHash is what the store knows a machine key by.
+func KeyHash(key string) string { return digestOf(key).String() }

@@ -160,7 +160,7 @@ func (a *Authority) SignInByOIDC(ctx context.Context, in api.OIDCSignIn, from Cl
 		return grant, err
 	}
 	// Each attempt costs the provider a request in this server's name.
-	refund, err := a.guesses.try(charge{a.guesses.network, "oidc " + networkOf(from.Address)})
+	refund, err := a.guesses.try(ctx, charge{a.guesses.network, "oidc " + networkOf(from.Address)})
 	if err != nil {
 		return grant, err
 	}

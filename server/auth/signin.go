@@ -66,7 +66,7 @@ func (a *Authority) verify(ctx context.Context, name, password string, address n
 	}
 	recordOf(ctx).Subject = account.ID
 	Detail(ctx, account.Name) // A name that nobody has may be a password in the wrong field.
-	refund, err := a.guesses.tryPassword(name, network, known)
+	refund, err := a.guesses.tryPassword(ctx, name, network, known)
 	if err != nil {
 		return account, err
 	}

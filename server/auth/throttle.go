@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"context"
 	"hash/maphash"
 	"net/netip"
 	"strings"
@@ -31,14 +32,16 @@ func throttled(wait time.Duration, cause string) error {
 // count out. A key that meets another in its slot is only held to less, and the secret
 // seed keeps anyone from arranging that.
 type allowance struct {
+	// table tells it from the others in the database.
+	table  int64
 	burst  int64
 	period time.Duration
 	// paidOff is when each slot will owe nothing, in Unix nanoseconds.
 	paidOff []int64
 }
 
-func newAllowance(slots int, burst int64, period time.Duration) allowance {
-	return allowance{burst, period, make([]int64, slots)}
+func newAllowance(table int64, slots int, burst int64, period time.Duration) allowance {
+	return allowance{table, burst, period, make([]int64, slots)}
 }
 
 var slotSeed = maphash.MakeSeed()
@@ -60,53 +63,82 @@ type guesses struct {
 	pair, network, account allowance
 	// These keep refusals from filling the audit trail.
 	noise, allNoise allowance
+	// shared is nil on a server that is alone.
+	shared *sharedGuesses
 }
 
 func newGuesses() *guesses {
 	const slots = 1 << 15
 	return &guesses{
-		pair: newAllowance(slots, 5, 2*time.Minute), network: newAllowance(slots, 30, 10*time.Second), account: newAllowance(slots, 30, 10*time.Second),
-		noise: newAllowance(slots, 30, 10*time.Second), allNoise: newAllowance(1, 600, time.Second),
+		pair: newAllowance(1, slots, 5, 2*time.Minute), network: newAllowance(2, slots, 30, 10*time.Second), account: newAllowance(3, slots, 30, 10*time.Second),
+		noise: newAllowance(4, slots, 30, 10*time.Second), allNoise: newAllowance(5, 1, 600, time.Second),
 	}
 }
 
-// take makes all of the charges or, if it returns a wait, none.
-func (g *guesses) take(charges ...charge) (wait time.Duration) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	now := time.Now().UnixNano()
-	for _, c := range charges {
-		wait = max(wait, time.Duration(*c.slot()-now)-time.Duration(c.burst-1)*c.period)
+// book makes all of the charges on their slots or, if it returns a wait, none.
+func book(charges []charge, paidOff []*int64, now int64) (wait time.Duration) {
+	for i, c := range charges {
+		wait = max(wait, time.Duration(*paidOff[i]-now)-time.Duration(c.burst-1)*c.period)
 	}
 	if wait == 0 {
-		for _, c := range charges {
-			*c.slot() = max(*c.slot(), now) + int64(c.period)
+		for i, c := range charges {
+			*paidOff[i] = max(*paidOff[i], now) + int64(c.period)
 		}
 	}
 	return wait
 }
 
+func unbook(charges []charge, paidOff []*int64) {
+	for i, c := range charges {
+		*paidOff[i] -= int64(c.period)
+	}
+}
+
+func slotsOf(charges []charge) []*int64 {
+	slots := make([]*int64, len(charges))
+	for i, c := range charges {
+		slots[i] = c.slot()
+	}
+	return slots
+}
+
+func (g *guesses) take(charges ...charge) (wait time.Duration) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return book(charges, slotsOf(charges), time.Now().UnixNano())
+}
+
+func (g *guesses) refund(charges []charge) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	unbook(charges, slotsOf(charges))
+}
+
 // try charges an attempt before it is judged, so that many at once are no more than many in a row.
-func (g *guesses) try(charges ...charge) (refund func(), err error) {
-	if wait := g.take(charges...); wait > 0 {
+func (g *guesses) try(ctx context.Context, charges ...charge) (refund func(), err error) {
+	wait := g.take(charges...)
+	if wait == 0 && g.shared != nil {
+		if wait, err = g.shared.take(ctx, charges); wait > 0 || err != nil {
+			g.refund(charges)
+		}
+	}
+	if wait > 0 {
 		return nil, throttled(wait, "There were too many failed sign-ins.")
 	}
 	return func() {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		for _, c := range charges {
-			*c.slot() -= int64(c.period)
+		if g.refund(charges); g.shared != nil {
+			g.shared.refund(ctx, charges)
 		}
-	}, nil
+	}, err
 }
 
-func (g *guesses) tryPassword(name, network string, known bool) (refund func(), err error) {
+func (g *guesses) tryPassword(ctx context.Context, name, network string, known bool) (refund func(), err error) {
 	name = strings.ToLower(name)
 	if known {
 		// Not even a neighbour who guesses at other accounts is in this person's way.
-		return g.try(charge{g.pair, network + " " + name})
+		return g.try(ctx, charge{g.pair, network + " " + name})
 	}
-	return g.try(charge{g.pair, network + " " + name}, charge{g.network, network}, charge{g.account, name})
+	return g.try(ctx, charge{g.pair, network + " " + name}, charge{g.network, network}, charge{g.account, name})
 }
 
 func networkOf(address netip.Addr) string { return lobby.NetworkOf(address).String() }

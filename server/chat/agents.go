@@ -30,7 +30,7 @@ func noAgent(ref string) error {
 }
 
 func (s *Service) describe(agent store.Agent) api.Agent {
-	if s.feed(agent.Machine.ID) == nil {
+	if !s.online(agent.Machine.ID) {
 		agent.State = api.AgentOffline
 	}
 	return agent.Agent
@@ -79,6 +79,9 @@ func (s *Service) CreateAgent(ctx context.Context, actor auth.Actor, machine sto
 		err = s.update(ctx, actor.Workspace, func(c *change) error { return c.addAgent(actor, agent) })
 	}
 	done()
+	if remote.CodeOf(err) == api.CodeMisdirected {
+		return api.Agent{}, err // The machine was not asked.
+	}
 	if err != nil {
 		// A new roster makes the machine drop what it may have made. So does its next link, if this fails.
 		_ = s.update(ctx, actor.Workspace, func(c *change) error {

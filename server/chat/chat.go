@@ -11,6 +11,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -26,7 +27,9 @@ import (
 type Config struct {
 	Store *store.Store
 	// Blobs is the directory under which attachments are kept.
-	Blobs  string
+	Blobs string
+	// Nodes is nil for a server that is alone.
+	Nodes  Nodes
 	Logger *slog.Logger
 }
 
@@ -35,6 +38,7 @@ type Service struct {
 	store   *store.Store
 	logger  *slog.Logger
 	blobs   string
+	nodes   Nodes
 	viewers viewers
 	running sync.WaitGroup
 
@@ -47,6 +51,7 @@ type Service struct {
 // [Service.Listen] and [Service.Connected]. It deletes expired attachments until ctx ends.
 func New(ctx context.Context, config Config) (*Service, error) {
 	s := &Service{store: config.Store, logger: config.Logger, feeds: map[string]*feed{}, creating: map[string]string{}}
+	s.nodes = cmp.Or[Nodes](config.Nodes, alone{})
 	s.viewers.byWorkspace, s.viewers.closed = map[string]map[*viewer]struct{}{}, make(chan struct{})
 	return s, s.openBlobs(ctx, config.Blobs)
 }
@@ -65,17 +70,20 @@ type change struct {
 
 func (s *Service) update(ctx context.Context, workspaceID string, work func(*change) error) error {
 	c := &change{workspace: workspaceID, machines: map[string]struct{}{}}
-	var moved bool
+	notice := store.Notice{Workspace: workspaceID}
 	err := s.store.Update(ctx, workspaceID, func(tx *store.Tx) error {
 		c.Tx = tx
 		before := tx.Cursor()
 		if err := work(c); err != nil {
 			return err
 		}
-		moved = tx.Cursor() != before
+		if tx.Cursor() != before {
+			notice.Cursor = tx.Cursor()
+		}
 		// Offering here saves the feed a commit of its own on the way to the agent.
 		for machine := range c.machines {
-			if s.feed(machine) != nil {
+			tx.NoteWork(machine)
+			if notice.Machines = append(notice.Machines, machine); s.feed(machine) != nil {
 				if err := tx.Offer(machine); err != nil {
 					return err
 				}
@@ -84,13 +92,8 @@ func (s *Service) update(ctx context.Context, workspaceID string, work func(*cha
 		return nil
 	})
 	// A commit that reported an error may still have happened.
-	for machine := range c.machines {
-		if f := s.feed(machine); f != nil {
-			f.wake.raise()
-		}
-	}
-	if moved {
-		s.viewers.wake(workspaceID)
+	if s.isAlone() {
+		s.Hear(notice)
 	}
 	if c.expired {
 		s.sweep(ctx)

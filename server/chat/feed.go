@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -52,7 +53,11 @@ func (s *Service) Listen(sessions *session.Server) {
 	command.Holds.Handle(sessions, func(link *session.Link, held command.Standing) { s.arrive(link, arrival{standing: &held}) })
 	command.Live.Handle(sessions, func(link *session.Link, output api.Output) {
 		if f := s.feed(link.Peer().Machine); f != nil {
-			s.viewers.relay(f, output)
+			guest, _ := f.guests.Load(output.Turn)
+			heard := live{Workspace: f.machine.WorkspaceID, Owner: f.machine.OwnerID, Output: output}
+			heard.Guest, _ = guest.(string)
+			s.viewers.relay(heard)
+			s.nodes.Relay(heard)
 		}
 	})
 }
@@ -94,7 +99,7 @@ func (s *Service) Connected(link *session.Link) {
 		return
 	}
 	if s.feeds[peer.Machine] == nil {
-		s.viewers.tellPresence(f, true)
+		f.tellPresence(true)
 	}
 	s.feeds[peer.Machine] = f
 	s.running.Go(f.receive)
@@ -104,9 +109,20 @@ func (s *Service) Connected(link *session.Link) {
 		defer s.mu.Unlock()
 		if s.feeds[peer.Machine] == f {
 			delete(s.feeds, peer.Machine)
-			s.viewers.tellPresence(f, false)
+			f.tellPresence(false)
 		}
 	})
+}
+
+// tellPresence leaves that to [Service.HearPresence] where the machine may have only changed nodes.
+func (f *feed) tellPresence(online bool) {
+	if f.service.isAlone() {
+		var guests []string
+		for _, guest := range f.guests.Range {
+			guests = append(guests, guest.(string))
+		}
+		f.service.viewers.tellPresence(f.machine, guests, online)
+	}
 }
 
 // feed returns nil for a machine that is offline.
@@ -147,7 +163,7 @@ func (f *feed) update(work func(*change) error) error {
 	// A transaction is short, and finishing it spares the next link the same work.
 	return f.service.update(context.WithoutCancel(ctx), f.machine.WorkspaceID, func(c *change) error {
 		// A replaced link must not undo what the new one has done to the tokens or the outbox.
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(ctx.Err(), f.service.nodes.Check(c.View, f.machine.ID)); err != nil {
 			return err
 		}
 		return work(c)

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,7 +26,7 @@ const (
 //
 // It asks nothing of any machine, so an open stream keeps no link warm.
 func (s *Service) Follow(ctx context.Context, actor auth.Actor, ref string, after int64, send func([]store.Event) error) error {
-	v := &viewer{member: actor.ID, person: actor.Person, stored: newSignal(), live: newSignal()}
+	v := &viewer{member: actor.ID, person: actor.Person, stored: newSignal(), live: newSignal(), announced: math.MaxInt64}
 	if ref != "" {
 		conversation, err := conversationOf(s.store.View(ctx), actor, ref)
 		if err != nil {
@@ -67,7 +68,10 @@ func (s *Service) Follow(ctx context.Context, actor auth.Actor, ref string, afte
 func (s *Service) readEvents(ctx context.Context, workspaceID string, v *viewer, after int64, pages chan<- []store.Event) error {
 	view := s.store.View(ctx)
 	for {
+		// What is stored but not yet announced may have live output on its way that came before it.
+		announced := v.takeAnnounced()
 		head, err := view.Head(workspaceID)
+		head = min(head, announced)
 		for err == nil && after < head {
 			var page []store.Event
 			page, err = view.Events(v.member, v.person, workspaceID, v.conversation, after, head, eventPage)

@@ -76,7 +76,7 @@ func start(t testing.TB) *rig {
 func (r *rig) serve() {
 	service := must(chat.New(r.ctx, chat.Config{Store: r.store, Blobs: r.dir, Logger: silent}))
 	identity := must(quictransport.LoadIdentity(filepath.Join(r.dir, "identity.pem")))
-	machines := must(hub.New(r.ctx, hub.Config{Store: r.store, Auth: r.auth, Identity: identity, Node: "main", Listener: service, Logger: silent}))
+	machines := must(hub.New(r.ctx, hub.Config{Store: r.store, Auth: r.auth, Identity: identity, Listener: service, Logger: silent}))
 	routes := httpapi.New(httpapi.Config{Auth: r.auth, Hub: machines, Chat: service, Skills: must(skills.New(r.store, service, r.dir, silent)), Logger: slog.New(slog.NewTextHandler(r.t.Output(), nil))})
 	r.serving.Store(new(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if strings.HasPrefix(req.URL.Path, quictransport.PathPrefix) {

@@ -31,6 +31,7 @@ func (f *feed) receive() {
 		for len(batch) < maxBatch && len(f.arrivals) > 0 {
 			batch = append(batch, *<-f.arrivals)
 		}
+		f.service.nodes.Flush(f.link.Current()) // Output that came before these goes first on other nodes too.
 		if !f.persist(func() error { return f.store(batch) }) {
 			return
 		}

@@ -131,7 +131,7 @@ func (s *Service) InterruptTurn(ctx context.Context, actor auth.Actor, id string
 }
 
 func (s *Service) halted(machineID string, asked bool, turns []store.Turn) api.Halt {
-	return api.Halt{Turns: mapped(turns, plainTurn), Waiting: asked && s.feed(machineID) == nil}
+	return api.Halt{Turns: mapped(turns, plainTurn), Waiting: asked && !s.online(machineID)}
 }
 
 // Withdraw takes back one of the actor's messages, unless an agent has started on it.

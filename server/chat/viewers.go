@@ -2,6 +2,8 @@ package chat
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/agentteam/agentteam/api"
@@ -32,6 +34,14 @@ type viewer struct {
 	mu      sync.Mutex
 	waiting []store.Event
 	bytes   int
+	// announced is the highest cursor that it has been woken for and not yet read up to.
+	announced int64
+}
+
+// live is a turn's output, with whose machine it came from and whose turn it is, if not the owner's.
+type live struct {
+	Workspace, Owner, Guest string
+	Output                  api.Output
 }
 
 func (vs *viewers) add(workspaceID string, v *viewer) (remove func()) {
@@ -50,43 +60,59 @@ func (vs *viewers) add(workspaceID string, v *viewer) (remove func()) {
 	}
 }
 
-func (vs *viewers) wake(workspaceID string) {
+func (vs *viewers) wake(workspaceID string, cursor int64) {
 	vs.mu.RLock()
 	defer vs.mu.RUnlock()
 	for v := range vs.byWorkspace[workspaceID] {
+		v.mu.Lock()
+		v.announced = max(v.announced, cursor)
+		v.mu.Unlock()
 		v.stored.raise()
+	}
+}
+
+// workspaces lists those that have a viewer.
+func (vs *viewers) workspaces() []string {
+	vs.mu.RLock()
+	defer vs.mu.RUnlock()
+	return slices.Collect(maps.Keys(vs.byWorkspace))
+}
+
+func (vs *viewers) tellGap() {
+	vs.mu.RLock()
+	defer vs.mu.RUnlock()
+	for _, viewers := range vs.byWorkspace {
+		for v := range viewers {
+			v.push(gapEvent)
+		}
 	}
 }
 
 // relay gives output to the streams of the machine's owner, and its outline to those of
 // a guest whose turn it is. It never waits for one.
-func (vs *viewers) relay(from *feed, output api.Output) {
+func (vs *viewers) relay(from live) {
+	output := from.Output
 	whole := sync.OnceValue(func() store.Event { return encode(api.Event{Type: api.EventOutput, Output: &output}) })
-	guest, _ := from.guests.Load(output.Turn)
 	vs.mu.RLock()
 	defer vs.mu.RUnlock()
-	for v := range vs.byWorkspace[from.machine.WorkspaceID] {
+	for v := range vs.byWorkspace[from.Workspace] {
 		switch {
 		case v.conversation != "" && v.conversation != output.Conversation:
-		case v.member == from.machine.OwnerID:
+		case v.member == from.Owner:
 			v.push(whole())
-		case v.member == guest:
+		case v.member == from.Guest:
 			v.push(encode(api.Event{Type: api.EventOutput, Output: new(output.ForGuest())}))
 		}
 	}
 }
 
 // tellPresence tells those who may be waiting for a machine that it has gone or come.
-func (vs *viewers) tellPresence(of *feed, online bool) {
-	event := encode(api.Event{Type: api.EventPresence, Presence: &api.Presence{Machine: api.Ref{ID: of.machine.ID, Name: of.machine.Name}, Online: online}})
-	waiting := map[any]bool{of.machine.OwnerID: true}
-	for _, guest := range of.guests.Range {
-		waiting[guest] = true
-	}
+func (vs *viewers) tellPresence(machine store.Machine, guests []string, online bool) {
+	event := encode(api.Event{Type: api.EventPresence, Presence: &api.Presence{Machine: api.Ref{ID: machine.ID, Name: machine.Name}, Online: online}})
 	vs.mu.RLock()
 	defer vs.mu.RUnlock()
-	for v := range vs.byWorkspace[of.machine.WorkspaceID] {
-		if waiting[v.member] {
+	for v := range vs.byWorkspace[machine.WorkspaceID] {
+		if v.member == machine.OwnerID || slices.Contains(guests, v.member) {
 			v.push(event)
 		}
 	}
@@ -109,6 +135,13 @@ func (v *viewer) take() []store.Event {
 	waiting := v.waiting
 	v.waiting, v.bytes = nil, 0
 	return waiting
+}
+
+func (v *viewer) takeAnnounced() (cursor int64) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	cursor, v.announced = v.announced, 0
+	return cursor
 }
 
 func encode(event api.Event) store.Event {

@@ -16,6 +16,9 @@ func (s *service) addActivity() {
 		Summary: "See a machine's links, and how long its recent requests took",
 	}, func(ctx context.Context, in *MachineParams) (api.MachineActivity, error) {
 		machine, err := s.Auth.Machine(ctx, exchangeOf(ctx).caller.User, in.Workspace, in.Machine)
+		if err == nil {
+			err = s.Hub.Reach(ctx, machine.ID)
+		}
 		if err != nil {
 			return api.MachineActivity{}, err
 		}

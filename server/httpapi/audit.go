@@ -52,6 +52,9 @@ func (s *service) beginAudit(e *exchange) (end func()) {
 		e.record.By(e.caller)
 	}
 	return func() {
+		if recorder.status == http.StatusMisdirectedRequest {
+			return // The node that answers it writes the entry.
+		}
 		record := *e.record
 		_, pattern := s.mux.Handler(r)
 		record.Operation, record.Status = s.operationOf(pattern), max(record.Status, recorder.status)

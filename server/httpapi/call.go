@@ -1,13 +1,16 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"strconv"
 	"time"
 
 	"github.com/agentteam/agentteam/elastic"
 	"github.com/agentteam/agentteam/server/store"
+	"github.com/agentteam/agentteam/session"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -41,7 +44,13 @@ func call[In, Out any](ctx context.Context, s *service, at MachineParams, endpoi
 func callMachine[In, Out any](ctx context.Context, s *service, machine store.Machine, endpoint remote.Endpoint[In, Out], in In, options elastic.Options) (elastic.Reply[Out], error) {
 	e := exchangeOf(ctx)
 	options.Arrived = e.arrived
+	if err := s.Hub.Reach(ctx, machine.ID); err != nil {
+		return elastic.Reply[Out]{}, err
+	}
 	reply, err := elastic.Call(remote.WithOrigin(ctx, e.origin, remote.CauseWebAPI), s.Hub.Invoker, machine.ID, endpoint, in, options)
+	if errors.Is(err, session.ErrMachineOffline) {
+		err = cmp.Or(s.Hub.Reach(ctx, machine.ID), err) // It may have come back on another node.
+	}
 	if reply.Route.Link != "" {
 		e.answer.Header()["Server-Timing"] = []string{serverTiming(reply.Route)}
 		s.Hub.Latencies.Record(machine.ID, endpoint.Scope().ID, reply.Route, e.arrived)

@@ -36,9 +36,12 @@ func (s *service) addMachines() {
 
 func (s *service) listMachines(ctx context.Context, in *WorkspaceParams) (api.Machines, error) {
 	machines, err := s.Auth.Machines(ctx, exchangeOf(ctx).caller.User, in.Workspace)
-	list := api.Machines{Machines: make([]api.Machine, len(machines))}
+	var list api.Machines
+	if err != nil {
+		return list, err
+	}
+	list.Machines, err = s.Hub.DescribeAnywhere(ctx, machines...)
 	for i, machine := range machines {
-		list.Machines[i] = s.Hub.Describe(machine)
 		list.Machines[i].Guest = machine.OwnerID != exchangeOf(ctx).caller.User.ID
 	}
 	return list, err

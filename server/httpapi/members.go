@@ -85,7 +85,8 @@ func (s *service) addOwnMachines() {
 			if err != nil {
 				return api.Machine{}, err
 			}
-			return s.Hub.Describe(machine), nil
+			described, _ := s.Hub.DescribeAnywhere(ctx, machine) // It has its name, whatever is known of its link.
+			return described[0], nil
 		})
 	act(s, http.MethodDelete, machinesPath+"/{machine}/key", "revoke-machine", "End the key and the links of one of your machines",
 		func(ctx context.Context, actor auth.Actor, in *MachineParams) (struct{}, error) {

@@ -65,6 +65,8 @@ var statuses = map[remote.Code]int{
 	remote.CodeMachineOffline:      http.StatusServiceUnavailable,
 	remote.CodeElasticUnavailable:  http.StatusServiceUnavailable,
 	endpoint.CodeFolderUnavailable: http.StatusServiceUnavailable,
+	api.CodeMisdirected:            http.StatusMisdirectedRequest,
+	api.CodeNoDatabase:             http.StatusServiceUnavailable,
 	api.CodeShuttingDown:           http.StatusServiceUnavailable,
 	endpoint.CodeReadOnly:          http.StatusForbidden,
 	endpoint.CodeExists:            http.StatusConflict,
@@ -115,6 +117,12 @@ func writeProblem(w http.ResponseWriter, problem *api.Problem) {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(problem) // fails only if the client has gone
+}
+
+// Refuse answers a request that no route has, with a *remote.Error.
+func Refuse(w http.ResponseWriter, err error) {
+	public := remote.Public(err)
+	writeProblem(w, newProblem(public.Code, public.Message))
 }
 
 // ShuttingDown answers a request that came too late.

@@ -6,6 +6,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -29,7 +30,9 @@ type Config struct {
 	Store    *store.Store
 	Auth     *auth.Authority
 	Identity *quictransport.Identity
-	Node     string
+	// Nodes is nil for a server that is alone. Among others, NodeURL leads to this one and names it.
+	Nodes   Nodes
+	NodeURL string
 	// Listener takes part in every Session Link.
 	Listener Listener
 	Meter    metric.MeterProvider
@@ -49,15 +52,16 @@ type Listener interface {
 type Hub struct {
 	// Links accepts links, once it is given a UDP socket and an HTTP route.
 	Links *quictransport.Server
+	// Sessions has the Session Links.
+	Sessions *session.Server
 	// Invoker calls endpoints on machines. Who may call is decided before it.
 	Invoker *elastic.Invoker
 	// Latencies are those of the requests that were recorded there.
 	Latencies Latencies
 
-	config   Config
-	sessions *session.Server
-	stop     context.CancelFunc
-	loop     sync.WaitGroup
+	config Config
+	stop   context.CancelFunc
+	loop   sync.WaitGroup
 
 	warmDisabled bool // belongs to the loop
 
@@ -68,20 +72,25 @@ type Hub struct {
 // New starts a hub.
 func New(ctx context.Context, config Config) (*Hub, error) {
 	h := &Hub{config: config, unsaved: map[string]struct{}{}}
-	h.sessions = session.NewServer(session.ServerConfig{Authenticate: h.authenticate, Changed: h.changed, Version: config.Version, Logger: config.Logger})
-	config.Listener.Listen(h.sessions)
+	sessions := session.ServerConfig{Authenticate: h.authenticate, Changed: h.changed, Version: config.Version, Logger: config.Logger}
+	if config.Nodes != nil {
+		sessions.Claim = config.Nodes.Claim
+	}
+	h.Sessions = session.NewServer(sessions)
+	node := cmp.Or(config.NodeURL, "main")
+	config.Listener.Listen(h.Sessions)
 	var err error
 	h.Invoker, err = elastic.NewInvoker(elastic.Config{
-		Sessions: h.sessions, Registry: endpoint.Registry(), Node: config.Node,
+		Sessions: h.Sessions, Registry: endpoint.Registry(), Node: node, NodeURL: config.NodeURL,
 		Meter: config.Meter, Tracer: config.Tracer, Logger: config.Logger,
 	})
 	if err != nil {
-		h.sessions.Close()
+		h.Sessions.Close()
 		return nil, err
 	}
 	h.Links = quictransport.NewServer(quictransport.ServerConfig{
-		Identity: config.Identity, Node: config.Node,
-		Session: h.sessions.Accept, Request: h.Invoker.Accept, Logger: config.Logger,
+		Identity: config.Identity, Node: node,
+		Session: h.Sessions.Accept, Request: h.Invoker.Accept, Logger: config.Logger,
 	})
 	ctx, h.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if err := errors.Join(h.expectReturns(ctx), h.followWarmSwitch(ctx)); err != nil {
@@ -100,10 +109,10 @@ func (h *Hub) authenticate(ctx context.Context, key string) (session.Peer, error
 	return session.Peer{Workspace: machine.WorkspaceID, Machine: machine.ID}, err
 }
 
-// Describe adds to a machine how it is connected now.
+// Describe adds to a machine how it is connected to this node.
 func (h *Hub) Describe(machine store.Machine) api.Machine {
 	described := api.Machine{ID: machine.ID, Name: machine.Name, Revoked: machine.Revoked}
-	if link := h.sessions.Link(machine.ID); link != nil {
+	if link := h.Sessions.Link(machine.ID); link != nil {
 		described.Online, described.Version, described.Carrier = true, link.Version(), string(link.Carrier())
 		described.RoundTrip = milliseconds(link.RTT())
 	}
@@ -118,6 +127,6 @@ func (h *Hub) Close() {
 	h.stop()
 	h.loop.Wait()
 	h.Invoker.Close()
-	h.sessions.Close()
+	h.Sessions.Close()
 	_ = h.Links.Close()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/agentteam/agentteam/server/store"
@@ -32,7 +33,7 @@ func (h *Hub) keepInStep(ctx context.Context) {
 }
 
 func (h *Hub) changed(peer session.Peer) {
-	if link := h.sessions.Link(peer.Machine); link != nil {
+	if link := h.Sessions.Link(peer.Machine); link != nil {
 		h.config.Listener.Connected(link)
 	}
 	h.mu.Lock()
@@ -48,11 +49,7 @@ func (h *Hub) saveOnline(ctx context.Context) error {
 	if len(changed) == 0 {
 		return nil
 	}
-	online := make(map[string]bool, len(changed))
-	for id := range changed {
-		online[id] = h.sessions.Link(id) != nil
-	}
-	err := h.config.Store.SetOnline(ctx, online)
+	err := h.record(ctx, slices.Collect(maps.Keys(changed)))
 	if err != nil {
 		h.mu.Lock()
 		maps.Copy(h.unsaved, changed)
@@ -61,8 +58,22 @@ func (h *Hub) saveOnline(ctx context.Context) error {
 	return err
 }
 
+func (h *Hub) record(ctx context.Context, machineIDs []string) error {
+	if h.config.Nodes != nil {
+		return h.config.Nodes.Record(ctx, machineIDs)
+	}
+	online := make(map[string]bool, len(machineIDs))
+	for _, id := range machineIDs {
+		online[id] = h.Sessions.Link(id) != nil
+	}
+	return h.config.Store.SetOnline(ctx, online)
+}
+
 // dropRevoked follows a command beside the server.
 func (h *Hub) dropRevoked(ctx context.Context) error {
+	if h.config.Nodes != nil {
+		return nil
+	}
 	machines, err := h.config.Store.RevokedOnline(ctx)
 	for _, machine := range machines {
 		h.Drop(machine.ID)
@@ -72,14 +83,17 @@ func (h *Hub) dropRevoked(ctx context.Context) error {
 }
 
 // Drop ends the links of a machine whose key has ended.
-func (h *Hub) Drop(machineID string) { h.sessions.Disconnect(machineID, session.ErrUnknownKey) }
+func (h *Hub) Drop(machineID string) { h.Sessions.Disconnect(machineID, session.ErrUnknownKey) }
 
 // expectReturns makes a request that comes right after a restart wait for its
 // machine, which is about to redial, instead of finding it offline.
 func (h *Hub) expectReturns(ctx context.Context) error {
+	if h.config.Nodes != nil {
+		return nil
+	}
 	machines, err := h.config.Store.OnlineMachines(ctx)
 	for _, machine := range machines {
-		h.sessions.Expect(machine.ID)
+		h.Sessions.Expect(machine.ID)
 	}
 	return err
 }

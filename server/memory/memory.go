@@ -177,11 +177,16 @@ func (s *Service) Delete(ctx context.Context, actor auth.Actor, ref string, forc
 	if err := s.update(ctx, actor.Workspace, m.ID, func(tx *store.Tx) error { return tx.DeleteMemory(m.ID) }); err != nil {
 		return api.Memory{}, err
 	}
-	err = errors.Join(s.index(m.ID).Delete(), os.RemoveAll(filepath.Join(s.repositories, m.ID+".git")))
+	return m, errors.Join(s.Forget(m.ID), os.RemoveAll(filepath.Join(s.repositories, m.ID+".git")))
+}
+
+// Forget deletes this node's index of a Memory that has been deleted.
+func (s *Service) Forget(id string) error {
+	err := s.index(id).Delete()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.indexes, m.ID)
-	return m, err
+	delete(s.indexes, id)
+	return err
 }
 
 // update runs a transaction, and tells each machine that had or now has a binding.

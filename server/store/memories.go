@@ -55,7 +55,10 @@ func (tx *Tx) ReviseMemory(id string) error {
 }
 
 // DeleteMemory deletes a Memory with its grants and bindings.
-func (tx *Tx) DeleteMemory(id string) error { return tx.exec(`DELETE FROM memories WHERE id = $1`, id) }
+func (tx *Tx) DeleteMemory(id string) error {
+	tx.notice.DeletedMemory = id
+	return tx.exec(`DELETE FROM memories WHERE id = $1`, id)
+}
 
 // MemoryGrants lists to whom a Memory is open.
 func (v View) MemoryGrants(id string) ([]api.MemoryGrant, error) {

@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -45,7 +48,13 @@ func ConnectPostgres(url string) (*Store, error) {
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectLimit)
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "agentteam")
-	return &Store{db: pooled(stdlib.OpenDB(*config)), dialect: &postgres, postgres: config}, nil
+	// A node that freezes in a transaction must not keep a workspace locked.
+	config.RuntimeParams["idle_in_transaction_session_timeout"] = cmp.Or(config.RuntimeParams["idle_in_transaction_session_timeout"], "15s")
+	s := &Store{dialect: &postgres, postgres: config}
+	tracked := *config
+	tracked.DialFunc = s.sockets.track(config.DialFunc)
+	s.db = pooled(stdlib.OpenDB(tracked))
+	return s, nil
 }
 
 // Alone runs work while no other process does so on this PostgreSQL database.
@@ -59,4 +68,42 @@ func (s *Store) Alone(ctx context.Context, work func() error) error {
 		return err
 	}
 	return work()
+}
+
+// Shared reports whether the database is one that several nodes can use.
+func (s *Store) Shared() bool { return s.postgres != nil }
+
+// Sever fails every running query. Where the path to PostgreSQL is dead, they would wait for as long as TCP does.
+func (s *Store) Sever() {
+	for socket := range s.sockets.open.Range {
+		_ = socket.(net.Conn).Close()
+	}
+	// The idle connections are among them, and no later query should find that out.
+	s.db.SetMaxIdleConns(0)
+	s.db.SetMaxIdleConns(maxConnections)
+}
+
+// sockets are those of the pool.
+type sockets struct{ open sync.Map }
+
+type trackedSocket struct {
+	net.Conn
+	among *sockets
+}
+
+func (s *sockets) track(dial pgconn.DialFunc) pgconn.DialFunc {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		socket := &trackedSocket{conn, s}
+		s.open.Store(socket, nil)
+		return socket, nil
+	}
+}
+
+func (t *trackedSocket) Close() error {
+	t.among.open.Delete(t)
+	return t.Conn.Close()
 }

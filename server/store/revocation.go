@@ -11,7 +11,7 @@ const LastRevocation Setting = "last_revocation"
 
 // NoteRevocation says that the transaction takes a right away. Once it commits, every
 // node forgets the rights that it remembers and judges its running requests again.
-func (tx *Tx) NoteRevocation() { tx.revokes = true }
+func (tx *Tx) NoteRevocation() { tx.notice.Revoked = true }
 
 type revocationListeners struct {
 	mu    sync.Mutex
@@ -24,6 +24,9 @@ func (s *Store) OnRevocation(heard func()) {
 	defer s.listeners.mu.Unlock()
 	s.listeners.heard = append(s.listeners.heard, heard)
 }
+
+// HearRevocation calls them for a transaction of another process.
+func (s *Store) HearRevocation() { s.listeners.tell() }
 
 func (l *revocationListeners) tell() {
 	l.mu.Lock()

@@ -72,6 +72,7 @@ func (v View) NextRuns(limit int) ([]Run, error) {
 // SaveSchedule adds a schedule or records how far it has come, and publishes it to
 // its person and its agent's owner.
 func (tx *Tx) SaveSchedule(s *api.Schedule) error {
+	tx.notice.Rescheduled = true
 	ended := s.Status == api.ScheduleDone || s.Status == api.ScheduleCancelled
 	if ended {
 		s.Next = time.Time{}

@@ -15,6 +15,8 @@ const (
 	WarmPoolDisabled Setting = "warm_pool_disabled"
 	// Pin is that of the identity which the nodes on a PostgreSQL database share.
 	Pin Setting = "pin"
+	// GuessSeed keeps anyone from choosing the slot in which a failed sign-in is counted.
+	GuessSeed Setting = "guess_seed"
 	// PushKeys are the private and the public VAPID key, with a space between.
 	PushKeys Setting = "push_keys"
 )

@@ -1,7 +1,8 @@
 // Package store keeps the server's state in a SQL database.
 //
 // It holds no rules about who may do what, and sees secrets only as hashes. Its
-// SQL keeps to what SQLite and PostgreSQL have in common, but for search. Several
+// SQL keeps to what SQLite and PostgreSQL have in common, but for search and
+// for what only several nodes need: notices, nodes, seats and guesses. Several
 // processes may have one database open, but only one at a time may call [Open].
 //
 // Agents and conversations are read through a [View] and changed in a [Tx].
@@ -41,6 +42,7 @@ type Store struct {
 	dialect *dialect
 	// postgres is nil on SQLite.
 	postgres *pgx.ConnConfig
+	sockets  sockets
 	// writer queues this process's transactions on SQLite. Its own way is to sleep and
 	// try again, each waiter holding a connection that a reader could use.
 	writer  chan struct{}

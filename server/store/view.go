@@ -27,7 +27,7 @@ type Tx struct {
 	View
 	workspace string
 	cursor    int64
-	revokes   bool
+	notice    Notice
 	published []Published
 }
 
@@ -44,6 +44,7 @@ func (s *Store) Update(ctx context.Context, workspaceID string, work func(*Tx) e
 		if err := work(tx); err != nil || tx.cursor == first {
 			return err
 		}
+		tx.notice.Workspace, tx.notice.Cursor = workspaceID, tx.cursor
 		return tx.exec(`UPDATE workspaces SET last_cursor = $2 WHERE id = $1`, workspaceID, tx.cursor)
 	})
 }
@@ -55,7 +56,10 @@ func (s *Store) Change(ctx context.Context, work func(*Tx) error) error {
 	err := s.transact(ctx, func(inner *sql.Tx) error {
 		// The transaction ends with ctx, so its statements need not each watch that.
 		tx = &Tx{View: View{context.WithoutCancel(ctx), s.dialect, inner}}
-		if err := work(tx); err != nil || !tx.revokes {
+		if err := work(tx); err != nil {
+			return err
+		}
+		if err := tx.notify(tx.notice); err != nil || !tx.notice.Revoked {
 			return err
 		}
 		revoked = true

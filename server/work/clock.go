@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// longestSleep is how late a run can be that no timer here was set for: another
-	// node made it, the host was asleep, or the database failed.
+	// longestSleep is how late a run can be that no timer here was set for: the host
+	// was asleep, or the database failed.
 	longestSleep = 30 * time.Second
 	runsPerLook  = 100
 )
@@ -40,7 +40,8 @@ func (s *Service) Run(ctx context.Context) {
 	}
 }
 
-func (s *Service) reschedule() {
+// Reschedule has the schedules looked at now.
+func (s *Service) Reschedule() {
 	select {
 	case s.rescheduled <- struct{}{}:
 	default:

@@ -49,7 +49,7 @@ func (s *Service) CreateSchedule(ctx context.Context, actor auth.Actor, in api.N
 	if schedule.Text == "" {
 		return schedule, badRequest("The schedule has no text. Say what the agent is to do at that time.")
 	}
-	defer s.reschedule()
+	defer s.Reschedule()
 	err := s.chat.Act(ctx, actor, func(c chat.Change) error {
 		if err := aim(c, &schedule, in); err != nil {
 			return err
@@ -154,7 +154,7 @@ func targetOf(c chat.Change, in api.NewSchedule) (conversation api.Conversation,
 // ApproveSchedule starts a pending schedule of one of the actor's agents. One that was
 // to run once before now runs at once, and one that repeats at its next time.
 func (s *Service) ApproveSchedule(ctx context.Context, actor auth.Actor, id string) (schedule api.Schedule, err error) {
-	defer s.reschedule()
+	defer s.Reschedule()
 	err = s.chat.Act(ctx, actor, func(c chat.Change) error {
 		schedule, err = scheduleOf(c.View, actor, id)
 		switch {

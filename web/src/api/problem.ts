@@ -21,7 +21,7 @@ export class Problem extends Error {
 
   /** The server itself is away, so the same request may work later. */
   get unreachable(): boolean {
-    return this.code === "REMOTE_UNREACHABLE" || this.code === "SHUTTING_DOWN";
+    return ["REMOTE_UNREACHABLE", "SHUTTING_DOWN", "DATABASE_UNAVAILABLE"].includes(this.code);
   }
 }
 
