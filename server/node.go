@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"net/http"
 
 	"github.com/agentteam/agentteam/server/chat"
 	"github.com/agentteam/agentteam/server/cluster"
@@ -35,6 +36,12 @@ func (s *Server) join(ctx context.Context, blobs string) (_ hub.Nodes, _ chat.No
 		return nil, nil, err
 	}
 	data.identity = s.node.Identity
+	// A guess must not take the load balancer's place in join strings.
+	if recorded, err := data.URL(ctx); err == nil && s.config.URL == "" && s.node.HasCompany() {
+		if s.url, err = parsePublicURL(recorded); err != nil {
+			return nil, nil, err
+		}
+	}
 	return s.node, s.node, data.auth.ShareGuesses(ctx)
 }
 
@@ -43,6 +50,20 @@ func (s *Server) startNode() {
 	s.data.identity.AdmitTwins(s.tls)
 	s.api.Handler = s.node.Route(s.api.Handler, httpapi.Refuse)
 	s.node.Start(cluster.Parts{Hub: s.hub, Chat: s.chat, Reschedule: s.work.Reschedule, ForgetMemory: s.memory.Forget})
+}
+
+// unlessTroubled leaves the handler of a server that is alone as it is.
+func (s *Server) unlessTroubled(next http.HandlerFunc) http.HandlerFunc {
+	if s.node == nil {
+		return next
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := s.node.Trouble(r); err != nil {
+			httpapi.Refuse(w, err)
+		} else {
+			next(w, r)
+		}
+	}
 }
 
 // NodeURL leads to this node alone. It is empty on SQLite.

@@ -30,7 +30,7 @@ const (
 func (s *Server) Serve(ctx context.Context) error {
 	defer s.release()
 	web := &http.Server{
-		Handler:   http.HandlerFunc(s.route),
+		Handler:   s.unlessTroubled(s.route),
 		TLSConfig: s.tls,
 		HTTP2:     quictransport.HTTP2Config(),
 		// Links and downloads may last for ever, so only silence is limited.

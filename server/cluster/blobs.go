@@ -79,9 +79,13 @@ func (n *Node) stampBlobs(ctx context.Context) (store.Node, error) {
 		return self, err
 	}
 	for _, node := range nodes {
-		if _, err := os.Stat(n.shared(node.Stamp)); err != nil && node.Running {
+		if !node.Running {
+			continue
+		}
+		if _, err := os.Stat(n.shared(node.Stamp)); err != nil {
 			return self, n.errOtherBlobs("it lacks what " + node.URL + " wrote as it started")
 		}
+		n.company.Store(true)
 	}
 	// A node that has only lost the database may be missing from the list, and writes its stamp again.
 	stamps, _ := filepath.Glob(n.shared(stampPrefix + "*"))

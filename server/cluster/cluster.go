@@ -96,9 +96,11 @@ func Join(ctx context.Context, config Config) (*Node, error) {
 	}
 	n.peers = newTransport(n.Identity)
 	n.attending.Store(true)
-	n.company.Store(true)
 	return n, nil
 }
+
+// HasCompany reports whether another node runs.
+func (n *Node) HasCompany() bool { return n.company.Load() }
 
 // Start has the node follow the database until it is closed.
 func (n *Node) Start(parts Parts) {

@@ -63,14 +63,21 @@ func (v *visit) FlushError() error {
 
 func (v *visit) Unwrap() http.ResponseWriter { return v.ResponseWriter }
 
+// Trouble returns the refusal that a node without the database gives to all but other nodes.
+// Since even a dial of a link gets it as an HTTP status, a load balancer can try another.
+func (n *Node) Trouble(r *http.Request) error {
+	if n.attending.Load() || FromNode(r.TLS) {
+		return nil
+	}
+	return errNoDatabase
+}
+
 // Route has local answer each request, unless that finds with [Node.Reach] that it needs a
 // machine on another node. So no list says which routes are forwarded, and access is
 // settled before any is. Refuse writes an error as the API does.
 func (n *Node) Route(local http.Handler, refuse func(http.ResponseWriter, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch client := r.Header.Get(clientHeader); {
-		case !FromNode(r.TLS) && !n.attending.Load():
-			refuse(w, errNoDatabase)
 		case !FromNode(r.TLS):
 			if err := n.serve(w, r, local); err != nil {
 				refuse(w, err)
