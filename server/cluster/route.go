@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/api"
+	"github.com/agentteam/agentteam/quictransport/lobby"
 	"github.com/agentteam/agentteam/session"
 	"github.com/agentteam/agentteam/session/remote"
 )
@@ -77,11 +78,14 @@ func (n *Node) Trouble(r *http.Request) error {
 // settled before any is. Refuse writes an error as the API does.
 func (n *Node) Route(local http.Handler, refuse func(http.ResponseWriter, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch client := r.Header.Get(clientHeader); {
-		case !FromNode(r.TLS):
+		if !FromNode(r.TLS) {
 			if err := n.serve(w, r, local); err != nil {
 				refuse(w, err)
 			}
+			return
+		}
+		lobby.Admit(r.Context())
+		switch client := r.Header.Get(clientHeader); {
 		case client == "":
 			n.answer(w, r)
 		case n.draining.Load() || !n.attending.Load():
