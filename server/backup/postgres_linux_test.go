@@ -13,6 +13,17 @@ import (
 
 func TestMain(m *testing.M) { storetest.RunOnPostgres(m) }
 
+func TestNoMigrationRunsUnderAnOlderNode(t *testing.T) {
+	t.Parallel()
+	place := older(t)
+	node := must(connect(t, server.Place{Database: place.Database + "&application_name=agentteam"}).Conn(t.Context()))
+	defer node.Close()
+	must(node.ExecContext(t.Context(), `SELECT pg_advisory_lock(-7)`))
+	wantError(t, errOf(open(t, place)), "stop them all first")
+	must(node.ExecContext(t.Context(), `SELECT pg_advisory_unlock_all()`))
+	check(must(open(t, place)).Close())
+}
+
 func TestAServerMovesFromSQLiteWithNothingLost(t *testing.T) {
 	t.Parallel()
 	old := start(t, server.Place{Dir: t.TempDir()}, "")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -69,12 +70,30 @@ func (s *Store) Migrate(ctx context.Context, save func(schema int64) error) erro
 	if list := s.dialect.migrations(); err != nil || version >= list[len(list)-1].version {
 		return err
 	}
+	if err := s.checkNoNodeRuns(ctx); err != nil {
+		return err
+	}
 	if version > 0 && save != nil {
 		if err := save(version); err != nil {
 			return fmt.Errorf("save the database before its migration: %w", err)
 		}
 	}
 	return s.transact(ctx, func(tx *sql.Tx) error { return s.dialect.migrate(ctx, tx, version, Schema()) })
+}
+
+// checkNoNodeRuns keeps tables from changing under an older release. A running node holds
+// an advisory lock, which can be seen whatever the schema.
+func (s *Store) checkNoNodeRuns(ctx context.Context) error {
+	if s.postgres == nil {
+		return nil
+	}
+	running, err := one(s.View(ctx), scanValue[bool], `SELECT EXISTS (SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid)
+		WHERE locktype = 'advisory' AND datname = current_database() AND application_name = current_setting('application_name')
+			AND (classid::bigint << 32 | objid::bigint) <> $1)`, int64(setupLock))
+	if running {
+		return errors.New("it needs a migration, but nodes of an older version are running on it: stop them all first")
+	}
+	return err
 }
 
 // migrate runs the files itself, since goose would commit each, and a load must be one
