@@ -117,7 +117,7 @@ test("an invited member joins, and reads only what is opened to them", async () 
   await main().getByText("reviewer").waitFor();
   await inspect(page, "members");
 
-  await visit("folders/laptop/greeter/files");
+  await visit("folders/Laptop/Greeter/files");
   await button(page, "Share").click();
   await Promise.all([
     page.waitForResponse(/\/grants\//),
@@ -192,6 +192,12 @@ test("the inbox gathers questions, reviews and tasks, and takes the answers", as
   await inspect(page, "task");
   await button(dialog(), "Save").click();
   await page.getByText("No tasks here").waitFor();
+
+  await call(page, "DELETE", "/conversations/release");
+  await link(page, "release").waitFor({ state: "hidden" });
+  await page.getByText("Archived", { exact: true }).click();
+  await link(page, "release").click();
+  await page.getByText("can only be read").waitFor();
 });
 
 test("a schedule says what is wrong with its cron line", async () => {
@@ -234,7 +240,7 @@ test("notes and skills are written, found and given to an agent", async () => {
   await page.getByRole("heading", { name: "SKILL.md" }).waitFor();
   await inspect(page, "skill");
 
-  await visit("agents/fixer");
+  await visit("agents/FIXER");
   await button(page, "Add").click();
   await button(page, "Remove").waitFor();
   expect(await page.getByLabel("Access for team-notes").inputValue()).toBe("write");

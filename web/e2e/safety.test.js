@@ -114,9 +114,20 @@ test("a page on another port can neither act nor read with the login", async () 
 
 test("only a person's action counts as activity", async () => {
   await visit("machines");
+  const laptop = link(page.getByRole("main"), "laptop");
+  await laptop.waitFor();
+  // The page's clock moves only here, so a slow machine changes nothing. First the page's opening is long past.
+  const pass = () =>
+    page.evaluate(() => {
+      const [later, date] = [performance.now() + 10_000, Date.now() + 10_000];
+      performance.now = () => later;
+      Date.now = () => date;
+    });
   const originOf = async (pattern) => (await page.waitForRequest(pattern)).headers()["agentteam-origin"];
-  const [clicked] = await Promise.all([originOf(/\/folders$/), link(page.getByRole("main"), "laptop").click()]);
-  expect(clicked).toBe("user_interactive");
+  await pass();
+  expect((await Promise.all([originOf(/\/folders$/), laptop.click()]))[0]).toBe("user_interactive");
+  await link(page.getByRole("main"), "greeter").waitFor();
+  await pass();
   await expect.poll(() => originOf(/\/activity$/)).toBe("background");
   // Coming back to the tab reads the folders again, but is no click.
   const [refocused] = await Promise.all([

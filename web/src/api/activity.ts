@@ -10,5 +10,5 @@ for (const type of ["pointerdown", "click", "keydown", "wheel", "drop", "change"
 }
 
 export function origin(): "user_interactive" | "background" {
-  return performance.now() - lastAction < following ? "user_interactive" : "background";
+  return !document.hidden && performance.now() - lastAction < following ? "user_interactive" : "background";
 }

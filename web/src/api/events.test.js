@@ -1,9 +1,9 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { Events } from "./events";
+import { Events, oneHiddenTab } from "./events";
 import { Problem } from "./problem";
 
 beforeEach(() => void vi.useFakeTimers());
-afterEach(() => void vi.useRealTimers());
+afterEach(() => void vi.useRealTimers().unstubAllGlobals());
 
 test("a stream that falls silent is opened again from its cursor, and a failure shows until then", async () => {
   const routes = [];
@@ -27,4 +27,44 @@ test("a stream that falls silent is opened again from its cursor, and a failure 
   life.abort();
   expect(routes).toEqual(["/events", "/events?after=7", "/events?after=7"]);
   expect(failures).toEqual(["REMOTE_UNREACHABLE", undefined]);
+});
+
+/** A server that never answers, and the requests that are open there. */
+function silentServer() {
+  const open = new Set();
+  const raw = (_, { signal }) =>
+    new Promise((__, reject) => {
+      open.add(signal);
+      signal.addEventListener("abort", () => (open.delete(signal), reject(signal.reason)));
+    });
+  return { open, raw };
+}
+
+test("a server that takes the connection and says nothing counts as away", async () => {
+  const [events, life] = [new Events(silentServer()), new AbortController()];
+  void events.follow(life.signal);
+  await vi.advanceTimersByTimeAsync(16_000);
+  life.abort();
+  expect(events.failure.value?.code).toBe("REMOTE_UNREACHABLE");
+});
+
+test("hidden tabs hold one connection among them, and one that is shown connects at once", async () => {
+  let held = Promise.resolve();
+  function request(_, { signal }, work) {
+    const turn = held.then(() => signal.aborted || work());
+    held = turn.catch(() => {});
+    return Promise.race([turn, new Promise((__, reject) => signal.addEventListener("abort", reject))]);
+  }
+  vi.stubGlobal("navigator", { locks: { request } });
+  vi.stubGlobal("document", { hidden: true });
+  const [server, life] = [silentServer(), new AbortController()];
+  const tabs = Array.from({ length: 7 }, () => new Events(server, oneHiddenTab));
+  for (const tab of tabs) void tab.follow(life.signal);
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(server.open.size).toBe(1);
+  document.hidden = false;
+  tabs[6].reconnect();
+  await vi.advanceTimersByTimeAsync(1);
+  expect([server.open.size, tabs[6].failure.value]).toEqual([2, undefined]);
+  life.abort();
 });

@@ -7,6 +7,7 @@ import type { Event } from "./schema";
 // The server sends a comment every 15 s.
 const silenceLimit = 40_000;
 const longestPause = 10_000;
+const answerLimit = 15_000;
 
 /** Reads server-sent events until the stream ends, and fails if it falls silent. */
 export async function readEvents(response: Response, onData: (data: string) => void): Promise<void> {
@@ -25,6 +26,15 @@ export async function readEvents(response: Response, onData: (data: string) => v
     .finally(() => clearTimeout(timer));
 }
 
+type Admit = (listen: () => Promise<void>, signal: AbortSignal) => Promise<unknown>;
+
+/**
+ * Over HTTP/1.1 a browser keeps six connections to a server for all its tabs, and a stream takes one for good.
+ * So of the tabs that are out of sight only one listens. The others catch up when they are shown.
+ */
+export const oneHiddenTab: Admit = (listen, signal) =>
+  document.hidden && "locks" in navigator ? navigator.locks.request("events", { signal }, listen) : listen();
+
 /** A workspace's event stream, which reconnects and goes on from its cursor. */
 export class Events extends Emitter<Event> {
   /** Why there is no connection, once an attempt to make one has failed. */
@@ -32,7 +42,11 @@ export class Events extends Emitter<Event> {
   #cursor: number | undefined;
   #attempt = new AbortController();
 
-  constructor(private readonly api: Pick<Api, "raw">) {
+  constructor(
+    private readonly api: Pick<Api, "raw">,
+    /** Decides when a connection may be made, and calls listen then. */
+    private readonly admit: Admit = (listen) => listen(),
+  ) {
     super();
   }
 
@@ -44,15 +58,8 @@ export class Events extends Emitter<Event> {
     for (let failures = 0; !stop.aborted;) {
       const { signal } = (this.#attempt = new AbortController());
       try {
-        const after = this.#cursor === undefined ? "" : `?after=${this.#cursor}`;
-        const response = await this.api.raw(`/events${after}`, {
-          signal,
-          cache: "no-store",
-          headers: { "AgentTeam-Origin": "background" },
-        });
+        await this.admit(() => this.#listen(signal), signal);
         failures = 0;
-        this.failure.set(undefined);
-        await readEvents(response, (data) => this.#take(JSON.parse(data) as Event)).catch(() => {});
       } catch (error) {
         failures++;
         if (!signal.aborted) this.failure.set(error as Error);
@@ -61,6 +68,21 @@ export class Events extends Emitter<Event> {
       }
       await pause(Math.min(250 * 2 ** failures, longestPause) * (0.5 + Math.random() / 2), signal);
     }
+  }
+
+  async #listen(signal: AbortSignal) {
+    const after = this.#cursor === undefined ? "" : `?after=${this.#cursor}`;
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(Problem.unanswered()), answerLimit);
+    const response = await this.api
+      .raw(`/events${after}`, {
+        signal: AbortSignal.any([signal, late.signal]),
+        cache: "no-store",
+        headers: { "AgentTeam-Origin": "background" },
+      })
+      .finally(() => clearTimeout(timer));
+    this.failure.set(undefined);
+    await readEvents(response, (data) => this.#take(JSON.parse(data) as Event)).catch(() => {});
   }
 
   #take(event: Event) {

@@ -21,3 +21,7 @@ export const within = (directory: string, href: string) => (directory ? `${direc
 
 /** The same for all ways to encode one path. */
 export const identityOf = (href: string) => bytesOf(href).join();
+
+/** Whether text can follow a route without leading to another: a URL resolves "..", and ends its path at "?" or "#". */
+export const isHref = (text: string) =>
+  /^[\w.~!$&'()*+,;=:@%/-]+$/.test(text) && !text.split("/").some((segment) => /^\.\.?$/.test(pathOf(segment)));

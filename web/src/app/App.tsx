@@ -2,7 +2,7 @@ import { QueryClientProvider } from "@tanstack/preact-query";
 import { useLocation } from "preact-iso";
 import { useEffect, useMemo } from "preact/hooks";
 import { createApi } from "../api/client";
-import { Events } from "../api/events";
+import { Events, oneHiddenTab } from "../api/events";
 import { ApiContext, createCache } from "../api/queries";
 import type { User, Workspace } from "../api/schema";
 import { Button } from "../ui/Button";
@@ -50,7 +50,7 @@ function InWorkspace({ user, workspace }: { user: User; workspace: Workspace }) 
   const { id, name } = workspace;
   const { api, cache, events } = useMemo(() => {
     const client = createApi(transport, id);
-    return { api: client, cache: createCache(), events: new Events(client) };
+    return { api: client, cache: createCache(), events: new Events(client, oneHiddenTab) };
   }, [transport, id]);
   const to = useMemo(() => pathsOf(name), [name]);
   const open = useMemo(() => ({ ...workspace, me: user, to, events }), [workspace, user, to, events]);
@@ -67,7 +67,7 @@ function InWorkspace({ user, workspace }: { user: User; workspace: Workspace }) 
     void events.follow(life.signal);
     // A stream that slept with the device, or whose network is gone, may not fail for a long time.
     addEventListener("online", events.reconnect, life);
-    document.addEventListener("visibilitychange", () => document.hidden || events.reconnect(), life);
+    document.addEventListener("visibilitychange", events.reconnect, life);
     return () => {
       life.abort();
       for (const stop of stops) stop?.();

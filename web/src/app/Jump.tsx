@@ -14,7 +14,8 @@ export function Jump({ onClose }: { onClose: () => void }) {
   const [text, setText] = useState("");
   const [index, setIndex] = useState(0);
   const agents = useGet("/agents").data?.agents ?? [];
-  const channels = useGet("/conversations").data?.conversations.filter(({ kind }) => kind === "channel") ?? [];
+  const channels =
+    useGet("/conversations").data?.conversations.filter(({ kind, archived }) => kind === "channel" && !archived) ?? [];
   const machines = useGet("/machines").data?.machines ?? [];
   const wanted = text.trim();
   const options: Destination[] = [

@@ -1,4 +1,4 @@
-import { ChevronsUpDown, Hash, LogOut, Plus, Search, Settings, Users } from "lucide-preact";
+import { Archive, ChevronsUpDown, Hash, LogOut, Plus, Search, Settings, Users } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLocation } from "preact-iso";
 import { useEffect, useState } from "preact/hooks";
@@ -26,10 +26,17 @@ export function Sidebar({ onJump }: { onJump: () => void }) {
   const { path } = useLocation();
   const signOut = useSignOut(me.id);
   const [creating, setCreating] = useState<"agent" | "channel">();
-  const inbox = useGet("/inbox").data;
+  // A hidden tab may hear no events, and its title has the count.
+  const inbox = useGet("/inbox", undefined, { refetchInterval: 60_000, refetchIntervalInBackground: true }).data;
   const agents = useGet("/agents").data?.agents;
   const conversations = useGet("/conversations").data?.conversations;
-  const channels = conversations?.filter(({ kind }) => kind === "channel");
+  const channels = conversations?.filter(({ kind, archived }) => kind === "channel" && !archived);
+  // Those of agents that are gone or closed, too.
+  const past =
+    agents &&
+    conversations?.filter(
+      ({ id, kind, archived }) => archived || (kind === "direct" && !agents.some((agent) => agent.conversation === id)),
+    );
 
   const waiting = inbox ? waitingIn(inbox) : 0;
   useEffect(() => attention.set(waiting), [waiting]);
@@ -100,6 +107,12 @@ export function Sidebar({ onJump }: { onJump: () => void }) {
         </div>
         {channels?.map((channel) => link(channel.id, channel.name, <Hash />, channel))}
         {channels?.length === 0 && <p class="side-hint">No channels yet</p>}
+        {past && past.length > 0 && (
+          <details>
+            <summary class="side-heading">Archived</summary>
+            {past.map((each) => link(each.id, each.name, each.kind === "channel" ? <Hash /> : <Archive />, each))}
+          </details>
+        )}
       </div>
       <div class="row sidebar-bottom">
         <a class="side-item grow" href={to.settings()} aria-current={path.startsWith(to.settings()) && "page"}>

@@ -17,9 +17,9 @@ export const folderViews = [
 ] as const;
 
 const outdated: Partial<Record<Event["type"], Route[]>> = {
-  agent: ["/agents"],
+  agent: ["/agents", "/approvals", "/inbox"],
   approval: ["/approvals", "/inbox", "/agents"],
-  conversation: ["/conversations", "/conversations/{conversation}"],
+  conversation: ["/conversations"],
   message: ["/conversations"],
   presence: ["/machines", "/agents"],
   read_mark: ["/conversations", "/inbox"],

@@ -1,8 +1,15 @@
+import { sameName, standsFor } from "../api/names";
+import type { Ref } from "../api/schema";
+
 /** A folder, by the names that routes take. */
 export interface Place {
   machine: string;
   folder: string;
 }
+
+/** Whether an agent, a grant or a review request is of this folder. */
+export const isAt = (place: Place, { machine, folder = "" }: { machine: Ref; folder?: string }) =>
+  standsFor(place.machine, machine) && sameName(folder, place.folder);
 
 export type Query = Record<string, string | undefined>;
 

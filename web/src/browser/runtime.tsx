@@ -8,6 +8,7 @@ import { JoinInstructions } from "../pages/machines/JoinInstructions";
 import { MenuItem } from "../ui/Menu";
 import { Emitter } from "../ui/store";
 import { Identity } from "./Identity";
+import { NewWorkspace } from "./NewWorkspace";
 import { Notifications } from "./Notifications";
 
 /** Tells of each answer that says that the login is gone. */
@@ -52,6 +53,7 @@ export const runtime: Runtime = {
     <>
       <Notifications />
       <Identity />
+      <NewWorkspace />
     </>
   ),
 };

@@ -10,6 +10,8 @@ export interface ButtonProps {
   busy?: boolean;
   disabled?: boolean;
   pressed?: boolean;
+  /** Ignores the second half of a double click, which would hit whatever has taken the button's place. */
+  single?: boolean;
   submit?: boolean;
   /** Makes it a link. */
   href?: string;
@@ -28,9 +30,11 @@ export function Button({
   busy,
   disabled,
   pressed,
+  single,
   submit,
   href,
   download,
+  onClick,
   children,
   class: more,
   ...rest
@@ -40,6 +44,7 @@ export function Button({
     class: classes("button", tone, compact && "compact", !children && "icon", more),
     "aria-label": label,
     title: label,
+    onClick: (event: MouseEvent) => (single && event.detail > 1 ? undefined : onClick?.(event)),
     ...rest,
   };
   const content = [Icon && <Icon key="icon" class={busy ? "spinner" : undefined} />, children];

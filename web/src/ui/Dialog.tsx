@@ -29,10 +29,23 @@ export function useModal({ onOutside }: { onOutside?: () => void } = {}) {
   return ref;
 }
 
+// Escape is easily pressed once too often.
+function keepTyping(event: Event & { currentTarget: HTMLDialogElement }) {
+  const areas = Array.from(event.currentTarget.querySelectorAll("textarea"));
+  const typed = areas.some(({ value, defaultValue }) => value !== defaultValue.replaceAll("\r\n", "\n"));
+  if (typed && event.cancelable && !confirm("Close, and lose what you typed?")) event.preventDefault();
+}
+
 export function Dialog({ title, wide, onClose, children }: DialogProps) {
   const id = useId();
   return (
-    <dialog ref={useModal()} class={classes("dialog", wide && "wide")} aria-labelledby={id} onClose={onClose}>
+    <dialog
+      ref={useModal()}
+      class={classes("dialog", wide && "wide")}
+      aria-labelledby={id}
+      onClose={onClose}
+      onCancel={keepTyping}
+    >
       <header class="row">
         <h2 id={id} class="grow">
           {title}

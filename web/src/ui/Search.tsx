@@ -15,12 +15,14 @@ export function SearchBox({
 }) {
   const input = useRef<HTMLInputElement>(null);
   const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
+  const searched = useRef<string>(undefined);
   function search(after: number) {
     clearTimeout(timer.current);
-    timer.current = setTimeout(() => onSearch(input.current?.value.trim() ?? ""), after);
+    timer.current = setTimeout(() => onSearch((searched.current = input.current?.value.trim() ?? "")), after);
   }
   useEffect(() => {
-    if (input.current && input.current.value.trim() !== value) input.current.value = value;
+    // By the time that its own search comes back, more may have been typed.
+    if (input.current && value !== searched.current) input.current.value = searched.current = value;
   }, [value]);
   useEffect(() => () => clearTimeout(timer.current), []);
   return (

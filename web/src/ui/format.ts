@@ -30,12 +30,33 @@ export function count(n: number, one: string, many = one + "s"): string {
   return `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
 }
 
+// The two joiners and the emoji selectors stay, as ordinary writing needs them.
+const unseen = /[^\P{Cc}\t\n]|[\u2028\u2029]|(?!\u200c|\u200d|\ufe0e|\ufe0f)\p{Default_Ignorable_Code_Point}/gu;
+
 /** Shows the characters that could hide or reorder part of a command or a name. */
 export function visible(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\t\n]|[\p{Bidi_Control}\u200b\u2028\u2029\u2060\ufeff]/gu,
-    (hidden) => `\\u${hidden.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return text.replace(unseen, (hidden) => {
+    const code = (hidden.codePointAt(0) ?? 0).toString(16).padStart(4, "0");
+    return code.length > 4 ? `\\u{${code}}` : `\\u${code}`;
+  });
+}
+
+/** Changes only the space between the tokens. Parsing would round large numbers, and drop a key that comes twice. */
+export function prettyJSON(text: string): string {
+  try {
+    JSON.parse(text);
+  } catch {
+    return text; // It was cut short.
+  }
+  let depth = 0;
+  // A limit on the indentation keeps the result in proportion.
+  const line = (step: number) => `\n${"  ".repeat(Math.min((depth += step), 20))}`;
+  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g, (token) => {
+    if (token === "{" || token === "[") return token + line(1);
+    if (token === "}" || token === "]") return line(-1) + token;
+    if (token === ",") return token + line(0);
+    return token === ":" ? ": " : token.trim();
+  });
 }
 
 export function duration(milliseconds: number): string {

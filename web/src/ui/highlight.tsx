@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import "./highlight.css";
 
 export type Token = [kind: string, text: string];
@@ -8,6 +8,7 @@ export interface Job {
 }
 
 const maxText = 1 << 20;
+const settling = 200;
 
 // A grammar can take seconds over odd text, so it runs where it cannot hold up the page.
 let worker: Worker | undefined;
@@ -28,10 +29,17 @@ export function highlight(job: Job): Promise<Token[][] | undefined> {
 
 export function useHighlight(text: string, language: string): Token[][] | undefined {
   const [done, setDone] = useState<{ text: string; lines?: Token[][] }>();
+  const begun = useRef(false);
   useEffect(() => {
     let wanted = true;
-    void highlight({ text, language }).then((lines) => wanted && setDone({ text, lines }));
-    return () => (wanted = false);
+    const run = () => void highlight({ text, language }).then((lines) => wanted && setDone({ text, lines }));
+    // Code in a reply grows piece by piece, and the worker would go through all of it for each.
+    const timer = setTimeout(run, begun.current ? settling : 0);
+    begun.current = true;
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
   }, [text, language]);
   return done?.text === text ? done.lines : undefined;
 }

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useReducer, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useReducer } from "preact/hooks";
 
 /** Calls its listeners with each value that it is given. */
 export class Emitter<T = void> {
@@ -33,15 +33,20 @@ export function useStore<T>(store: Store<T>): T {
 
 type Update<T> = (now: T | undefined) => T | undefined;
 
-/** State that outlasts a reload; undefined forgets it. The key must not change while it is mounted. */
+/** Tells of each key that is saved in this tab. The browser tells only the others. */
+const savings = new Emitter<string>();
+
+/** State that outlasts a reload, and is the same in all tabs; undefined forgets it. */
 export function useSaved<T>(key: string): [T | undefined, (update: Update<T>) => void] {
-  const [value, setValue] = useState(() => saved<T>(key));
-  function change(update: Update<T>) {
-    const next = update(saved<T>(key));
-    setValue(next);
-    save(key, next);
-  }
-  return [value, change];
+  const store = useMemo(() => new Store(saved<T>(key)), [key]);
+  useLayoutEffect(() => {
+    const read = (changed: string | null) => (changed ?? key) === key && store.set(saved<T>(key));
+    const life = new AbortController();
+    addEventListener("storage", (event) => read(event.key), life);
+    life.signal.addEventListener("abort", savings.subscribe(read));
+    return () => life.abort();
+  }, [key, store]);
+  return [useStore(store), (update) => save(key, update(saved<T>(key)))];
 }
 
 export function saved<T>(key: string): T | undefined {
@@ -51,4 +56,19 @@ export function saved<T>(key: string): T | undefined {
 export function save(key: string, value: unknown): void {
   if (value === undefined) localStorage.removeItem(key);
   else localStorage.setItem(key, JSON.stringify(value));
+  savings.emit(key);
+}
+
+/** Returns a function that does the work at once, and once more in the next frame for all calls until then. */
+export function perFrame(work: () => void): () => void {
+  let calls = 0;
+  return function call() {
+    if (calls++ > 0) return;
+    work();
+    requestAnimationFrame(() => {
+      const missed = calls > 1;
+      calls = 0;
+      if (missed) call();
+    });
+  };
 }

@@ -1,5 +1,6 @@
 import { BotOff, MessageSquare } from "lucide-preact";
 import { useRoute } from "preact-iso";
+import { standsFor } from "../../api/names";
 import { useApi, useGet, useRefresh } from "../../api/queries";
 import type { Agent } from "../../api/schema";
 import { useWorkspace } from "../../app/workspace";
@@ -29,7 +30,7 @@ export default function AgentPage() {
   const { to } = useWorkspace();
   const { agent: ref = "", tab } = useRoute().params;
   const agents = useGet("/agents");
-  const agent = agents.data?.agents.find((each) => isOwn(each) && (each.id === ref || each.name === ref));
+  const agent = agents.data?.agents.find((each) => isOwn(each) && standsFor(ref, each));
   const [current, , View] = tabs.find(([name]) => name === tab) ?? tabs[0];
   return (
     <Page

@@ -1,6 +1,6 @@
 import { Plus } from "lucide-preact";
 import { useLocation } from "preact-iso";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { body } from "../../api/client";
 import { useApi, useGet, useRefresh } from "../../api/queries";
 import type { Agent } from "../../api/schema";
@@ -76,9 +76,13 @@ export function NewAgent({ preset = {}, onClose }: { preset?: Preset; onClose: (
   const machines = useGet("/machines");
   const online =
     machines.data?.machines.filter((machine) => machine.online && !machine.guest).map(({ name }) => name) ?? [];
-  if (online[0])
+  // The form, and what is typed in it, outlasts a machine's lost connection.
+  const offered = useRef(online);
+  offered.current = Array.from(new Set([...offered.current, ...online]));
+  const [first] = offered.current;
+  if (first)
     return (
-      <Creation machines={online} preset={{ ...preset, machine: preset.machine ?? online[0] }} onClose={onClose} />
+      <Creation machines={offered.current} preset={{ ...preset, machine: preset.machine ?? first }} onClose={onClose} />
     );
   return (
     <Dialog title="New agent" onClose={onClose}>

@@ -10,6 +10,7 @@ import { clock, moment } from "../../ui/format";
 import { LongList } from "../../ui/LongList";
 import { Time } from "../../ui/Marks";
 import { Empty, Loaded } from "../../ui/States";
+import { perFrame } from "../../ui/store";
 import { stepsOf } from "../chat/steps";
 import { StepView } from "../chat/StepView";
 import "./trajectory.css";
@@ -34,14 +35,16 @@ export function Trajectory({ agent }: { agent: Agent }) {
     getNextPageParam: (page) => (page.older ? page.events[0]?.cursor : undefined),
   });
   const { refetch } = pages;
-  useEffect(
-    () =>
-      events.subscribe(({ type, output }) => {
-        if (output?.agent === agent.id) setLive((earlier) => [...earlier, output]);
-        else if (type === "gap" || type === "ready") void refetch();
-      }),
-    [events, agent.id, refetch],
-  );
+  useEffect(() => {
+    const heard: Output[] = [];
+    const show = perFrame(() => setLive([...heard]));
+    return events.subscribe(({ type, output }) => {
+      if (type === "gap" || type === "ready") void refetch();
+      if (output?.agent !== agent.id) return;
+      heard.push(output);
+      show();
+    });
+  }, [events, agent.id, refetch]);
 
   const steps = useMemo(() => {
     const stored = pages.data?.pages.toReversed().flatMap((page) => page.events) ?? [];

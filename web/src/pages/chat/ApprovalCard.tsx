@@ -1,23 +1,24 @@
 import { ClipboardList, MessageCircleQuestion, ShieldQuestion } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { useApi, useRefresh } from "../../api/queries";
+import { useApi, useGet, useRefresh } from "../../api/queries";
 import type { Approval, Decision, Question } from "../../api/schema";
 import { useWorkspace } from "../../app/workspace";
 import { Button } from "../../ui/Button";
 import { Code } from "../../ui/Code";
 import { Choices, Field, Form, type Values } from "../../ui/Form";
-import { visible } from "../../ui/format";
+import { prettyJSON, visible } from "../../ui/format";
 import { Markdown } from "../../ui/Markdown";
 import { Notice, Time } from "../../ui/Marks";
 import { useAction } from "../../ui/Toasts";
 import "./approval.css";
-import { prettyJSON } from "./StepView";
 
 const kinds = {
   permission: [ShieldQuestion, "asks for permission"],
   question: [MessageCircleQuestion, "has a question"],
   plan: [ClipboardList, "proposes a plan"],
 } as const;
+
+const focusOnce = (input: HTMLElement | null) => input?.focus();
 
 type Decide = (decision: Decision) => Promise<unknown>;
 
@@ -34,13 +35,17 @@ export function ApprovalCard({ approval, linked }: { approval: Approval; linked?
       .PUT("/approvals/{id}/decision", { params: { path: { id: approval.id } }, body: decision })
       .finally(() => refresh("/approvals", "/inbox"));
   const allow = useAction(decide);
+  // An approver also answers requests from conversations that they are not in.
+  const inside = useGet("/conversations").data?.conversations.some(({ id }) => id === approval.conversation);
 
   return (
     <section class="card padded stack approval" aria-label={`${agent.name} ${wants}`}>
       <header class="row">
         <Icon />
         <span class="grow">
-          <strong>{linked ? <a href={to.conversation(approval.conversation)}>{agent.name}</a> : agent.name}</strong>{" "}
+          <strong>
+            {linked && inside ? <a href={to.conversation(approval.conversation)}>{agent.name}</a> : agent.name}
+          </strong>{" "}
           {wants}
           {request.tool && request.kind === "permission" && (
             <>
@@ -59,9 +64,11 @@ export function ApprovalCard({ approval, linked }: { approval: Approval; linked?
       {request.command && <Code wrap language="bash" text={visible(request.command)} />}
       {request.diff && <Code wrap language="diff" text={visible(request.diff)} />}
       {request.input && <Code wrap language="json" text={visible(prettyJSON(request.input))} />}
-      {request.plan && <Markdown text={request.plan} />}
+      {request.plan && <Markdown text={visible(request.plan.replaceAll("\r\n", "\n"))} />}
       {approval.cut && (
-        <Notice tone="warn">This request is too long to show whole. The agent's trajectory has all of it.</Notice>
+        <Notice tone="warn">
+          This request is too long to show whole, so it cannot be allowed here. Deny it, and ask for smaller steps.
+        </Notice>
       )}
       {denying ? (
         <Form
@@ -71,18 +78,20 @@ export function ApprovalCard({ approval, linked }: { approval: Approval; linked?
           onSubmit={(values) => decide({ verdict: "deny", reason: values.text("reason") })}
         >
           <Field label="What should it do instead? (optional)">
-            <input name="reason" ref={(input) => input?.focus()} autocomplete="off" />
+            <input name="reason" ref={focusOnce} autocomplete="off" />
           </Field>
         </Form>
-      ) : request.questions ? (
+      ) : request.questions && !approval.cut ? (
         <Questions questions={request.questions} decide={decide} onDecline={() => setDenying(true)} />
       ) : (
         <div class="row wrap">
-          <Button tone="primary" busy={allow.isPending} onClick={() => allow.mutate({ verdict: "allow" })}>
-            {request.kind === "plan" ? "Approve" : "Allow"}
-          </Button>
-          {request.kind !== "plan" && (
-            <Button disabled={allow.isPending} onClick={() => allow.mutate({ verdict: "allow_session" })}>
+          {!approval.cut && (
+            <Button single tone="primary" busy={allow.isPending} onClick={() => allow.mutate({ verdict: "allow" })}>
+              {request.kind === "plan" ? "Approve" : "Allow"}
+            </Button>
+          )}
+          {!approval.cut && request.kind !== "plan" && (
+            <Button single disabled={allow.isPending} onClick={() => allow.mutate({ verdict: "allow_session" })}>
               Allow for session
             </Button>
           )}

@@ -78,6 +78,7 @@ export function ChannelMembers({ channel, onClose }: { channel: Conversation; on
     <Row key={id} lead={<Avatar name={name} agent={kind === "agent"} />} title={name} detail={kind}>
       <Button
         compact
+        single
         disabled={change.isPending || channel.archived}
         onClick={() => change.mutate({ member: id, joins })}
       >
@@ -95,7 +96,7 @@ export function ChannelMembers({ channel, onClose }: { channel: Conversation; on
         onSubmit={() =>
           api
             .DELETE("/conversations/{conversation}", { params: { path: { conversation: channel.id } } })
-            .then(() => refresh("/conversations", "/conversations/{conversation}"))
+            .then(() => refresh("/conversations"))
         }
       >
         <p>Its members can still read and search it, but nobody can write there again.</p>

@@ -71,7 +71,8 @@ export function Composer({
 
   const ready = (draft.text.trim() !== "" || draft.attachments.length > 0) && !send.isPending && !attach.isPending;
   function onKeyDown(event: KeyboardEvent) {
-    if (event.isComposing || mentions.onKeyDown(event)) return;
+    // In Safari the Enter that ends a composition has only this code to tell it by.
+    if (event.isComposing || event.keyCode === 229 || mentions.onKeyDown(event)) return;
     if (event.key === "Enter" && !event.shiftKey && (hasKeyboard.matches || event.metaKey || event.ctrlKey)) {
       event.preventDefault();
       if (ready) send.mutate(draft);
@@ -81,6 +82,11 @@ export function Composer({
     if (!files?.length) return;
     event.preventDefault();
     attach.mutate(Array.from(files));
+  }
+  function onPaste(event: ClipboardEvent) {
+    // Office programs add a picture of the text that was copied.
+    const isText = ["text/plain", "text/html"].every((type) => event.clipboardData?.types.includes(type));
+    if (!isText) takeFiles(event, event.clipboardData?.files);
   }
   useEffect(() => {
     if (hasKeyboard.matches) input.current?.focus();
@@ -146,7 +152,7 @@ export function Composer({
           }}
           onKeyDown={onKeyDown}
           onClick={mentions.update}
-          onPaste={(event) => takeFiles(event, event.clipboardData?.files)}
+          onPaste={onPaste}
           onDrop={(event) => takeFiles(event, event.dataTransfer?.files)}
         />
         <Button

@@ -1,12 +1,13 @@
-import { FileDiff, FolderOpen, Users, X } from "lucide-preact";
+import { FileDiff, FolderOpen, SearchX, Users, X } from "lucide-preact";
 import { useRoute } from "preact-iso";
 import { useState } from "preact/hooks";
+import { standsFor } from "../../api/names";
 import { useGet } from "../../api/queries";
 import type { Agent, Conversation } from "../../api/schema";
 import { useWorkspace } from "../../app/workspace";
 import { Button, classes } from "../../ui/Button";
 import { Page } from "../../ui/Page";
-import { Loaded } from "../../ui/States";
+import { Empty, Loaded, Loading } from "../../ui/States";
 import { AgentMenu, describeAgent, isOwn, placeOf, reviewOf } from "../agents/AgentControls";
 import { ChannelMembers } from "./Channel";
 import "./chat.css";
@@ -15,19 +16,15 @@ import { Messages } from "./Messages";
 export default function ConversationPage() {
   const ref = useRoute().params.conversation ?? "";
   const listed = useGet("/conversations");
-  const known = listed.data?.conversations.find(({ id, name }) => id === ref || name === ref);
-  // The list has no archived ones.
-  const single = useGet(
-    "/conversations/{conversation}",
-    { path: { conversation: ref } },
-    { enabled: !known && !listed.isPending },
-  );
-  const conversation = known ?? single.data;
+  // Open ones come first, so a name that was used again means the open one.
+  const conversation = listed.data?.conversations.find((each) => standsFor(ref, each));
   return conversation ? (
     <Open key={conversation.id} conversation={conversation} />
   ) : (
     <Page title="Conversation" fill>
-      <Loaded query={single}>{() => null}</Loaded>
+      <Loaded query={listed}>
+        {() => (listed.isFetching ? <Loading /> : <Empty icon={SearchX} title="You are in no such conversation" />)}
+      </Loaded>
     </Page>
   );
 }
@@ -50,7 +47,7 @@ function Open({ conversation }: { conversation: Conversation }) {
       }
     >
       <div class={classes("chat", thread && "threaded")}>
-        <Messages key={thread ? "" : around} conversation={conversation} around={thread ? undefined : around} />
+        <Messages key={(!thread && around) || 0} conversation={conversation} around={thread ? undefined : around} />
         {thread && (
           <aside class="thread" aria-label="Thread">
             <header class="row">

@@ -1,7 +1,7 @@
 import { Hash, MessageSquare } from "lucide-preact";
 import { Fragment } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { useApi } from "../../api/queries";
+import { useApi, useGet } from "../../api/queries";
 import type { Conversation, Message } from "../../api/schema";
 import { useWorkspace } from "../../app/workspace";
 import { Button } from "../../ui/Button";
@@ -9,6 +9,7 @@ import { day } from "../../ui/format";
 import { Notice } from "../../ui/Marks";
 import { Empty, Loaded } from "../../ui/States";
 import { useAction } from "../../ui/Toasts";
+import { ApprovalCard } from "./ApprovalCard";
 import { Composer } from "./Composer";
 import { MessageView, Post } from "./MessageView";
 import { isRunning, type Entry, type Timeline } from "./timeline";
@@ -27,10 +28,12 @@ export function Messages({
   thread?: string;
   around?: number;
 }) {
-  const { timeline, query, redraw, loadOlder, loadNewer } = useTimeline(conversation.id, thread, around);
+  const { timeline, query, redraw, page } = useTimeline(conversation.id, thread, around);
+  const { older, newer } = timeline;
+  const showNewest = useAction(() => page());
   const scroller = useRef<HTMLDivElement>(null);
   const [{ read = 0, last }] = useState(conversation);
-  useReadMark(conversation, thread || timeline.newer ? 0 : timeline.range().last);
+  useReadMark(conversation, thread || !query.data || newer ? 0 : timeline.newest());
   const entries = timeline.entries();
   const firstNew = entries.find(({ message }) => message.seq > read && message.seq <= last)?.message.id;
   return (
@@ -40,8 +43,8 @@ export function Messages({
           <Loaded query={query}>
             {() => (
               <>
-                {timeline.older && <More key={timeline.range().first} label="Earlier messages" load={loadOlder} />}
-                {entries.length === 0 && !timeline.older && <Beginning conversation={conversation} />}
+                {older && <More key={older.before} label="Earlier messages" load={() => page(older)} />}
+                {entries.length === 0 && !older && <Beginning conversation={conversation} />}
                 {entries.flatMap((entry, i) => [
                   <Fragment key={entry.message.id}>
                     <Divider
@@ -68,7 +71,9 @@ export function Messages({
                     </Post>
                   )),
                 ])}
-                {timeline.newer && <More manual label="Later messages" load={loadNewer} />}
+                {newer && <More manual label="Later messages" load={() => page(newer)} />}
+                {!thread && <NewReplies replies={timeline.threadsAfter(read)} />}
+                {!thread && <OtherRequests timeline={timeline} />}
               </>
             )}
           </Loaded>
@@ -83,7 +88,8 @@ export function Messages({
           conversation={conversation}
           thread={thread}
           onSent={(sent) => {
-            if (!timeline.newer) timeline.add({ messages: [sent], cursor: sent.cursor });
+            timeline.add({ messages: [sent], cursor: sent.cursor });
+            if (timeline.newer) showNewest.mutate();
             redraw();
             scroller.current?.scrollTo({ top: 0 });
           }}
@@ -91,6 +97,31 @@ export function Messages({
       )}
     </div>
   );
+}
+
+/** One read mark covers the threads too, and the message that began one may be far above. */
+function NewReplies({ replies }: { replies: Message[] }) {
+  const { me, to } = useWorkspace();
+  return replies
+    .filter(({ author }) => author.id !== me.id)
+    .map(({ thread, conversation, author }) => (
+      <a key={thread} class="divider link" href={to.conversation(conversation, { thread })}>
+        New in a thread, from {author.name ?? "the server"}
+      </a>
+    ));
+}
+
+/** The requests whose turns are not in view: in a thread, further up, or another person's that one approves for. */
+function OtherRequests({ timeline }: { timeline: Timeline }) {
+  const shown = timeline.running().map(({ id }) => id);
+  const others = useGet("/approvals").data?.approvals.filter(
+    ({ conversation, turn }) => conversation === timeline.conversation && !shown.includes(turn),
+  );
+  return others?.map((approval) => (
+    <Post key={approval.id} continues author={{ kind: "agent", ...approval.agent }} at={approval.created}>
+      <ApprovalCard approval={approval} />
+    </Post>
+  ));
 }
 
 function EntryView({
@@ -111,7 +142,7 @@ function EntryView({
     previous?.turns.length === 0 &&
     Date.parse(message.created) - Date.parse(before?.created ?? "") < pause;
   const threadHref = timeline.thread ? undefined : to.conversation(message.conversation, { thread: message.id });
-  // Each piece of a reply redraws the list, and no message has changed by then.
+  // The list is drawn again whenever any conversation has news.
   return useMemo(
     () => (
       <MessageView message={message} continues={continues} marked={marked} threadHref={threadHref}>

@@ -15,11 +15,7 @@ export default function SearchPage() {
   const conversations = useGet("/conversations").data?.conversations;
   function place(id: string) {
     const conversation = conversations?.find((each) => each.id === id);
-    return conversation
-      ? conversation.kind === "channel"
-        ? `in #${conversation.name}`
-        : `with ${conversation.name}`
-      : "in an archived conversation";
+    return conversation && (conversation.kind === "channel" ? `in #${conversation.name}` : `with ${conversation.name}`);
   }
   return (
     <Page title="Search">

@@ -4,18 +4,10 @@ import { useState } from "preact/hooks";
 import { useApi } from "../../api/queries";
 import type { ToolCall } from "../../api/schema";
 import { Code } from "../../ui/Code";
-import { visible } from "../../ui/format";
+import { prettyJSON, visible } from "../../ui/format";
 import { Markdown } from "../../ui/Markdown";
 import type { Step } from "./steps";
 import "./steps.css";
-
-export function prettyJSON(text: string): string {
-  try {
-    return JSON.stringify(JSON.parse(text), null, 2);
-  } catch {
-    return text; // It was cut short.
-  }
-}
 
 /** One line that unfolds. What is inside is drawn only then. */
 function Fold({
@@ -97,7 +89,7 @@ export function StepView({ step, agent }: { step: Step; agent: string }) {
       return (
         <div class="step-line">
           <Icon />
-          <span class="grow">{lead + step.text}</span>
+          <span class="grow">{lead + visible(step.text)}</span>
         </div>
       );
     }

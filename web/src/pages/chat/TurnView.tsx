@@ -1,19 +1,20 @@
 import { useInfiniteQuery } from "@tanstack/preact-query";
 import { ChevronDown, ChevronRight, FileDiff, Loader2, CircleStop, Undo2 } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useReducer, useState } from "preact/hooks";
 import { body } from "../../api/client";
 import { useApi, useGet } from "../../api/queries";
 import type { Agent, Turn } from "../../api/schema";
 import { useWorkspace } from "../../app/workspace";
 import { Button } from "../../ui/Button";
-import { count, duration } from "../../ui/format";
+import { count, duration, visible } from "../../ui/format";
 import { Badge, LineCounts } from "../../ui/Marks";
 import { Loaded } from "../../ui/States";
+import { perFrame } from "../../ui/store";
 import { useAction } from "../../ui/Toasts";
 import { placeOf } from "../agents/AgentControls";
 import { RestoreDialog } from "../review/RestoreDialog";
 import { ApprovalCard } from "./ApprovalCard";
-import { stepsOf } from "./steps";
+import { stepsOf, type Step } from "./steps";
 import { StepView } from "./StepView";
 import type { Timeline } from "./timeline";
 
@@ -30,7 +31,7 @@ export function TurnView({ turn, timeline }: { turn: Turn; timeline: Timeline })
     case "withdrawn":
       return null;
     default:
-      return <EndedTurn turn={turn} agent={agent} />;
+      return <EndedTurn turn={turn} agent={agent} timeline={timeline} />;
   }
 }
 
@@ -53,14 +54,6 @@ function RunningTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; tim
   const api = useApi();
   const interrupt = useAction(() => api.POST("/turns/{id}/interrupt", { params: { path: { id: turn.id } } }));
   const approvals = useGet("/approvals").data?.approvals.filter((approval) => approval.turn === turn.id) ?? [];
-  const replies = timeline.repliesOf(turn.id);
-  // Text that has since been stored as a reply is shown there.
-  const steps = stepsOf(timeline.outputOf(turn.id)).filter(
-    (step) =>
-      step.kind !== "request" &&
-      step.kind !== "end" &&
-      !(step.kind === "text" && replies.some((reply) => reply.includes(step.text.trim()))),
-  );
   const doing =
     agent?.state === "offline"
       ? "has lost its connection"
@@ -71,11 +64,7 @@ function RunningTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; tim
           : "is working";
   return (
     <div class="turn">
-      <div class="steps">
-        {steps.slice(-liveSteps).map((step) => (
-          <StepView key={step.cursor} step={step} agent={turn.agent.id} />
-        ))}
-      </div>
+      <LiveSteps turn={turn} timeline={timeline} />
       {approvals.map((approval) => (
         <ApprovalCard key={approval.id} approval={approval} />
       ))}
@@ -92,13 +81,39 @@ function RunningTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; tim
   );
 }
 
+/** Output redraws only this, and at most once a frame. */
+function LiveSteps({ turn, timeline }: { turn: Turn; timeline: Timeline }) {
+  const [, redraw] = useReducer<number, void>((n) => n + 1, 0);
+  useLayoutEffect(() => {
+    const soon = perFrame(redraw);
+    return timeline.progressed.subscribe((id) => id === turn.id && soon());
+  }, [timeline, turn.id]);
+  const replies = timeline.repliesOf(turn.id);
+  // Text that has since been stored as a reply is shown there.
+  const isShown = (step: Step) =>
+    step.kind === "text"
+      ? !replies.some((reply) => reply.includes(step.text.trim()))
+      : step.kind !== "request" && step.kind !== "end";
+  return (
+    <div class="steps">
+      {timeline
+        .stepsOf(turn.id)
+        .slice(-liveSteps)
+        .filter(isShown)
+        .map((step) => (
+          <StepView key={step.cursor} step={step} agent={turn.agent.id} />
+        ))}
+    </div>
+  );
+}
+
 const endings: Partial<Record<Turn["status"], string>> = {
   failed: "Failed",
   cut: "Cut off",
   interrupted: "Interrupted",
 };
 
-function EndedTurn({ turn, agent }: { turn: Turn; agent?: Agent }) {
+function EndedTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; timeline: Timeline }) {
   const api = useApi();
   const [open, setOpen] = useState(false);
   const resend = useAction(() => api.POST("/messages/{id}/resend", { params: { path: { id: turn.message } } }));
@@ -113,14 +128,19 @@ function EndedTurn({ turn, agent }: { turn: Turn; agent?: Agent }) {
             {open ? <ChevronDown /> : <ChevronRight />}
           </button>
         )}
-        {ending && !resend.isSuccess && (
+        {ending && agent && !resend.isSuccess && !timeline.isRetried(turn) && (
           <Button tone="quiet" compact busy={resend.isPending} onClick={() => resend.mutate()}>
             Send again
           </Button>
         )}
       </div>
       {open && <PastSteps turn={turn} />}
-      {agent && turn.before && Boolean(turn.changed) && <Changes turn={turn} before={turn.before} agent={agent} />}
+      {Boolean(turn.changed) &&
+        (agent && turn.before ? (
+          <Changes turn={turn} before={turn.before} agent={agent} />
+        ) : (
+          <div class="turn-line">{count(turn.changed ?? 0, "file")} changed</div>
+        ))}
     </div>
   );
 }
@@ -187,7 +207,7 @@ function Changes({ turn, before, agent }: { turn: Turn; before: string; agent: A
       <ul>
         {files.map((file) => (
           <li key={file.path} class="row">
-            <span class="mono clip grow">{file.path}</span>
+            <span class="mono clip grow">{visible(file.path)}</span>
             <LineCounts {...file} />
           </li>
         ))}

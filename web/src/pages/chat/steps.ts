@@ -14,17 +14,23 @@ export type Step = Base &
     | { kind: "tool"; tool: ToolCall; done: boolean }
   );
 
-/** Joins the pieces of each text, and each tool call with its result. */
-export function stepsOf(outputs: readonly Output[]): Step[] {
-  const steps: Step[] = [];
-  const calls = new Map<string, Step & { kind: "tool" }>();
-  let lastTurn = "";
-  for (const { cursor, time, turn, cut, event } of outputs) {
+/** Joins the pieces of each text, and each tool call with its result. It takes output in order. */
+export class Steps {
+  readonly list: Step[] = [];
+  readonly #calls = new Map<string, Step & { kind: "tool" }>();
+  #lastTurn = "";
+
+  constructor(outputs: Iterable<Output> = []) {
+    for (const output of outputs) this.add(output);
+  }
+
+  add({ cursor, time, turn, cut, event }: Output): void {
+    const [steps, calls] = [this.list, this.#calls];
     const base = { cursor, time, cut: cut ? [cursor] : [] };
     const { kind, text = "", tool, request, end } = event;
-    const previous = turn === lastTurn ? steps.at(-1) : undefined;
+    const previous = turn === this.#lastTurn ? steps.at(-1) : undefined;
     const call = tool && calls.get(turn + tool.id);
-    lastTurn = turn;
+    this.#lastTurn = turn;
     if ((kind === "text" || kind === "thinking") && previous?.kind === kind) {
       previous.text += text;
     } else if (kind === "text" || kind === "thinking" || kind === "notice") {
@@ -45,5 +51,6 @@ export function stepsOf(outputs: readonly Output[]): Step[] {
       steps.push({ ...base, kind: "end", text: end.detail ? `${end.outcome}: ${end.detail}` : end.outcome });
     }
   }
-  return steps;
 }
+
+export const stepsOf = (outputs: Iterable<Output>) => new Steps(outputs).list;

@@ -1,4 +1,6 @@
 import type { Event, History, Message, Output, Turn } from "../../api/schema";
+import { Emitter } from "../../ui/store";
+import { Steps, type Step } from "./steps";
 
 export const isRunning = (turn: Turn) => turn.status === "running";
 const isOpen = (turn: Turn) => ["waiting", "queued", "running"].includes(turn.status);
@@ -21,20 +23,64 @@ export interface Entry {
   turns: Turn[];
 }
 
+/** Which page was asked for: with neither, the newest. */
+export interface Span {
+  before?: number;
+  after?: number;
+}
+
+/** A turn's output, which may come twice and out of order. */
+interface Progress {
+  outputs: Map<number, Output>;
+  last: number;
+  /** Grows with output that comes in order, and is made again after any other. */
+  steps?: Steps;
+}
+
 /** What is known of a conversation, or of one of its threads. */
 export class Timeline {
   readonly #messages = new Latest<Message>();
   readonly #turns = new Latest<Turn>();
-  readonly #output = new Map<string, Map<number, Output>>();
-  /** Whether there are messages beyond either end of what has been loaded. */
-  older = false;
-  newer = false;
+  readonly #progress = new Map<string, Progress>();
+  /** Tells of each turn that has more output. Nothing else has changed by then. */
+  readonly progressed = new Emitter<string>();
+  /** The seqs between which no message is missing. One from beyond them would stand next to strangers. */
+  #loaded: { first: number; last: number } | undefined;
   #entries: Entry[] | undefined;
 
   constructor(
     readonly conversation: string,
     readonly thread?: string,
   ) {}
+
+  get loaded(): boolean {
+    return this.#loaded !== undefined;
+  }
+
+  /** The page before what is loaded, if there is one. */
+  get older(): Span | undefined {
+    return this.#loaded?.first ? { before: this.#loaded.first } : undefined;
+  }
+
+  get newer(): Span | undefined {
+    return this.#loaded && this.#loaded.last < Infinity ? { after: this.#loaded.last } : undefined;
+  }
+
+  addPage({ before, after }: Span, page: History): void {
+    const [first, last] = [page.messages[0], page.messages.at(-1)];
+    const now = this.#loaded;
+    if (after !== undefined) {
+      const end = page.more && last ? last.seq : Infinity;
+      this.#loaded = { first: now?.first ?? (after && after + 1), last: Math.max(now?.last ?? 0, end) };
+    } else {
+      const start = page.more && first ? first.seq : 0;
+      const joins =
+        now && (before ? before >= now.first : !first || (start <= now.last && this.#messages.has(first.id)));
+      if (joins) this.#loaded = { first: Math.min(now.first, start), last: before ? now.last : Infinity };
+      else if (!before) this.#loaded = { first: start, last: Infinity };
+    }
+    this.add(page);
+  }
 
   add({ messages, cursor }: Pick<History, "messages" | "cursor">): void {
     this.#entries = undefined;
@@ -45,47 +91,46 @@ export class Timeline {
   }
 
   addOutput(output: Output): void {
-    const known = this.#output.get(output.turn) ?? new Map<number, Output>();
-    this.#output.set(output.turn, known.set(output.cursor, output));
+    const progress: Progress = this.#progress.get(output.turn) ?? { outputs: new Map(), last: -1 };
+    if (progress.outputs.has(output.cursor)) return;
+    this.#progress.set(output.turn, progress);
+    progress.outputs.set(output.cursor, output);
+    if (output.cursor > progress.last) progress.steps?.add(output);
+    else progress.steps = undefined;
+    progress.last = Math.max(progress.last, output.cursor);
+    this.progressed.emit(output.turn);
   }
 
-  /** Returns whether the event concerns this conversation. */
+  /** Returns whether the entries have changed. */
   apply({ message, turn, output, cursor = 0 }: Event): boolean {
     if ((message ?? turn ?? output)?.conversation !== this.conversation) return false;
-    if (message && this.#joins(message)) this.add({ messages: [message], cursor });
+    if (message) this.add({ messages: [message], cursor });
     if (output) this.addOutput(output);
     if (turn) {
       this.#entries = undefined;
       this.#turns.put(turn, cursor);
-      if (!isOpen(turn)) this.#output.delete(turn.id);
+      if (!isOpen(turn)) this.#progress.delete(turn.id);
     }
-    return true;
+    return !output;
   }
 
-  // One from beyond the loaded range would stand next to messages that are not its neighbours.
-  #joins(message: Message): boolean {
-    if (this.#messages.has(message.id) || message.id === this.thread) return true;
-    const { first, last } = this.range();
-    return !(this.older && message.seq < first) && !(this.newer && message.seq > last);
-  }
-
-  range(): { first: number; last: number } {
-    const all = this.#messages
-      .all()
-      .filter(({ id }) => id !== this.thread)
-      .map(({ seq }) => seq);
-    return { first: all.reduce((a, b) => Math.min(a, b), Infinity), last: all.reduce((a, b) => Math.max(a, b), 0) };
+  /** The seq of the newest message that is known. */
+  newest(): number {
+    return this.#messages.all().reduce((most, { seq }) => Math.max(most, seq), 0);
   }
 
   entries(): Entry[] {
     if (this.#entries) return this.#entries;
-    const shown = (message: Message) => message.thread === this.thread || message.id === this.thread;
+    const { first = Infinity, last = 0 } = this.#loaded ?? {};
+    const shown = ({ id, thread, seq }: Message) =>
+      id === this.thread || (thread === this.thread && seq >= first && seq <= last);
     const all = this.#messages.all();
     // A reply brings no event for the message that it answers.
-    const threads = Map.groupBy(all, (message) => message.thread);
+    const replies = new Map<string | undefined, number>();
+    for (const { thread } of all) replies.set(thread, (replies.get(thread) ?? 0) + 1);
     const counted = (message: Message) => ({
       ...message,
-      replies: Math.max(message.replies ?? 0, threads.get(message.id)?.length ?? 0),
+      replies: Math.max(message.replies ?? 0, replies.get(message.id) ?? 0),
     });
     const entries = all
       .filter(shown)
@@ -100,14 +145,29 @@ export class Timeline {
     return (this.#entries = entries);
   }
 
+  /** The newest reply of each thread that has one after a seq. */
+  threadsAfter(seq: number): Message[] {
+    const replies = this.#messages.all().filter((message) => message.thread && message.seq > seq);
+    return Array.from(new Map(replies.sort((a, b) => a.seq - b.seq).map((reply) => [reply.thread, reply])).values());
+  }
+
   running(): Turn[] {
     return this.entries()
       .flatMap((entry) => entry.turns)
       .filter(isRunning);
   }
 
-  outputOf(turn: string): Output[] {
-    return Array.from(this.#output.get(turn)?.values() ?? []).sort((a, b) => a.cursor - b.cursor);
+  /** Whether its agent was asked for the same again since. */
+  isRetried({ message, agent, created }: Turn): boolean {
+    const later = (other: Turn) => Date.parse(other.created) > Date.parse(created);
+    return this.#turns.all().some((other) => other.message === message && other.agent.id === agent.id && later(other));
+  }
+
+  stepsOf(turn: string): readonly Step[] {
+    const progress = this.#progress.get(turn);
+    if (!progress) return [];
+    progress.steps ??= new Steps(Array.from(progress.outputs.values()).sort((a, b) => a.cursor - b.cursor));
+    return progress.steps.list;
   }
 
   repliesOf(turn: string): string[] {

@@ -2,7 +2,7 @@ import { useEffect, useMemo, useReducer, useState } from "preact/hooks";
 import { body } from "../../api/client";
 import { useApi } from "../../api/queries";
 import { useWorkspace } from "../../app/workspace";
-import { Timeline } from "./timeline";
+import { Timeline, type Span } from "./timeline";
 
 const limit = 60;
 
@@ -15,20 +15,14 @@ export function useTimeline(conversation: string, thread?: string, around?: numb
 
   const loader = useMemo(() => {
     const timeline = new Timeline(conversation, thread);
-    let begun = false;
 
-    async function page(query: { before?: number; after?: number }) {
+    async function page(span: Span = {}) {
       const history = await body(
         api.GET("/conversations/{conversation}/messages", {
-          params: { path: { conversation }, query: { ...query, thread, limit } },
+          params: { path: { conversation }, query: { ...span, thread, limit } },
         }),
       );
-      const forward = query.after !== undefined;
-      if (!begun) timeline.older = forward ? query.after !== 0 : history.more;
-      if (forward) timeline.newer = history.more;
-      else if (query.before) timeline.older = history.more;
-      begun = true;
-      timeline.add(history);
+      timeline.addPage(span, history);
       redraw();
     }
 
@@ -42,29 +36,25 @@ export function useTimeline(conversation: string, thread?: string, around?: numb
         api.GET("/agents/{agent}/trajectory", { params: { path: { agent }, query: { turn, limit: 1000 } } }),
       );
       for (const output of trajectory.events) timeline.addOutput(output);
-      redraw();
     }
 
     async function load() {
       try {
         await Promise.all([
-          page(around === undefined ? {} : { after: Math.max(around - limit / 2, 0) }),
+          // Who reads further up is not taken to the end by a new connection.
+          timeline.newer
+            ? undefined
+            : page(timeline.loaded || !around ? {} : { after: Math.max(around - limit / 2, 0) }),
           thread && opener(thread),
         ]);
         setState({ loaded: true });
       } catch (error) {
-        setState({ loaded: begun, error: error as Error });
+        setState({ loaded: timeline.loaded, error: error as Error });
       }
       await Promise.allSettled(timeline.running().map((turn) => catchUp(turn.agent.id, turn.id)));
     }
 
-    return {
-      timeline,
-      load,
-      redraw,
-      loadOlder: () => page({ before: timeline.range().first }),
-      loadNewer: () => page({ after: timeline.range().last }),
-    };
+    return { timeline, load, redraw, page };
   }, [api, conversation, thread, around]);
 
   useEffect(() => {

@@ -8,6 +8,7 @@ import { folderRoute, type Place } from "../../app/paths";
 import { useWorkspace } from "../../app/workspace";
 import { Button, classes } from "../../ui/Button";
 import { visible } from "../../ui/format";
+import { toast } from "../../ui/Toasts";
 import { ReadyRuntimes } from "../agents/ReadyRuntimes";
 import { Directory } from "./Directory";
 import "./files.css";
@@ -41,7 +42,11 @@ export function FilesTab({ place, writable }: { place: Place; writable: boolean 
     if (!writable || !event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
     setDragging(event.type === "dragover");
-    if (event.type === "drop") upload.start(event.dataTransfer.files);
+    if (event.type !== "drop") return;
+    // The browser would offer a directory as a file, and then fail to read it.
+    if (Array.from(event.dataTransfer.items).some((item) => item.webkitGetAsEntry()?.isDirectory))
+      toast('Only files can be dropped here. "agentteam cp" uploads a directory.', { failed: true });
+    else upload.start(event.dataTransfer.files);
   }
 
   return (
@@ -108,6 +113,7 @@ export function FilesTab({ place, writable }: { place: Place; writable: boolean 
               <Button
                 tone="quiet"
                 icon={Trash2}
+                single
                 label="Move to the trash"
                 busy={remove.isPending}
                 onClick={() => remove.mutate(href)}

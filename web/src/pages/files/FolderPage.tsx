@@ -1,4 +1,5 @@
 import { useRoute } from "preact-iso";
+import { sameName } from "../../api/names";
 import { useGet } from "../../api/queries";
 import { useWorkspace } from "../../app/workspace";
 import { Badge } from "../../ui/Marks";
@@ -23,8 +24,8 @@ export default function FolderPage() {
   const { to } = useWorkspace();
   const { machine = "", folder = "", tab = "" } = useRoute().params;
   const place = { machine, folder };
-  const shared = useGet("/machines/{machine}/folders", { path: { machine } }).data?.folders.find(
-    ({ name }) => name === folder,
+  const shared = useGet("/machines/{machine}/folders", { path: { machine } }).data?.folders.find(({ name }) =>
+    sameName(name, folder),
   );
   const own = shared?.access === "owner";
   const current = Object.hasOwn(tabs, tab) ? (tab as keyof typeof tabs) : "files";
@@ -38,11 +39,13 @@ export default function FolderPage() {
         </>
       }
       fill={current === "files" || current === "review"}
-      tabs={Object.entries(tabs).map(([name, [label]]) => ({
-        label,
-        href: to.folder(place, name),
-        current: name === current,
-      }))}
+      tabs={Object.entries(tabs)
+        .filter(([name]) => name !== "trash" || shared?.access !== "read")
+        .map(([name, [label]]) => ({
+          label,
+          href: to.folder(place, name),
+          current: name === current,
+        }))}
       actions={
         <>
           {shared?.writable === false && <Badge>Read-only</Badge>}
@@ -51,7 +54,7 @@ export default function FolderPage() {
         </>
       }
     >
-      <View key={`${machine}/${folder}`} place={place} writable={shared?.writable ?? false} />
+      <View key={`${machine}/${folder}`} place={place} writable={shared?.writable ?? false} own={own} />
     </Page>
   );
 }

@@ -15,7 +15,7 @@ import { useUntrash } from "./useChanges";
 
 const route = "/machines/{machine}/folders/{folder}/trash";
 
-export function TrashTab({ place, writable }: { place: Place; writable: boolean }) {
+export function TrashTab({ place, writable, own }: { place: Place; writable: boolean; own: boolean }) {
   const api = useApi();
   const refresh = useRefresh();
   const pages = usePages(route, { path: place });
@@ -53,11 +53,11 @@ export function TrashTab({ place, writable }: { place: Place; writable: boolean 
                     }
                   >
                     {writable && (
-                      <Button compact disabled={restore.isPending} onClick={() => restore.mutate(item)}>
+                      <Button compact single disabled={restore.isPending} onClick={() => restore.mutate(item)}>
                         Put back
                       </Button>
                     )}
-                    {writable && (
+                    {writable && own && (
                       <Button
                         tone="quiet"
                         compact

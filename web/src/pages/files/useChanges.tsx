@@ -1,25 +1,26 @@
 import { useState } from "preact/hooks";
 import { body } from "../../api/client";
-import { hrefOf, nameOf, within } from "../../api/href";
+import { hrefOf, nameOf, pathOf, within } from "../../api/href";
 import { hasCode } from "../../api/problem";
 import { useApi, useRefresh } from "../../api/queries";
 import { folderViews } from "../../app/live";
 import { folderRoute, type Place } from "../../app/paths";
 import { FormDialog } from "../../ui/Dialog";
-import { count } from "../../ui/format";
+import { count, visible } from "../../ui/format";
 import { toast, useAction } from "../../ui/Toasts";
 
 /** Uploads into a directory, and asks before it replaces anything. */
 export function useUpload(place: Place, directory: string) {
   const api = useApi();
   const refresh = useRefresh();
-  const [clashes, setClashes] = useState<File[]>([]);
+  // Another directory may be open by the time that an upload has ended.
+  const [clashes, setClashes] = useState<{ files: File[]; into: string }>();
 
-  async function put(files: File[], overwrite: boolean) {
+  async function put(files: File[], into: string, overwrite: boolean) {
     const taken: File[] = [];
     try {
       for (const file of files) {
-        const route = `${folderRoute(place)}/files/${within(directory, hrefOf(file.name))}${overwrite ? "?overwrite=1" : ""}`;
+        const route = `${folderRoute(place)}/files/${within(into, hrefOf(file.name))}${overwrite ? "?overwrite=1" : ""}`;
         await api
           .raw(route, { method: "PUT", body: file })
           .catch((error: unknown) => (hasCode(error, "ALREADY_EXISTS") ? taken.push(file) : Promise.reject(error)));
@@ -28,25 +29,25 @@ export function useUpload(place: Place, directory: string) {
       void refresh(...folderViews);
     }
     if (taken.length < files.length) toast(`Uploaded ${count(files.length - taken.length, "file")}.`);
-    setClashes(taken);
+    setClashes(taken.length > 0 ? { files: taken, into } : undefined);
   }
 
-  const upload = useAction((files: File[]) => put(files, false));
+  const upload = useAction(({ files, into }: { files: File[]; into: string }) => put(files, into, false));
   return {
     busy: upload.isPending,
-    start: (files: FileList | null) => files?.length && upload.mutate(Array.from(files)),
-    dialog: clashes.length > 0 && (
+    start: (files: FileList | null) => files?.length && upload.mutate({ files: Array.from(files), into: directory }),
+    dialog: clashes && (
       <FormDialog
-        title={`Replace ${count(clashes.length, "file")}?`}
+        title={`Replace ${count(clashes.files.length, "file")}?`}
         action="Replace"
         danger
-        onClose={() => setClashes([])}
-        onSubmit={() => put(clashes, true)}
+        onClose={() => setClashes(undefined)}
+        onSubmit={() => put(clashes.files, clashes.into, true)}
       >
         <ul class="card path-list">
-          {clashes.map(({ name }) => (
+          {clashes.files.map(({ name }) => (
             <li key={name} class="mono clip">
-              {name}
+              {visible(within(pathOf(clashes.into), name))}
             </li>
           ))}
         </ul>

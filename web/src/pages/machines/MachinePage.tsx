@@ -1,6 +1,7 @@
 import { MonitorX, Pencil, Unplug } from "lucide-preact";
 import { useLocation, useRoute } from "preact-iso";
 import { useState } from "preact/hooks";
+import { standsFor } from "../../api/names";
 import { useApi, useGet, useRefresh } from "../../api/queries";
 import type { Machine } from "../../api/schema";
 import { useRuntime } from "../../app/runtime";
@@ -21,7 +22,7 @@ export default function MachinePage() {
   const runtime = useRuntime();
   const { machine: ref = "", tab } = useRoute().params;
   const machines = useMachines();
-  const machine = machines.data?.machines.find(({ id, name }) => id === ref || name === ref);
+  const machine = machines.data?.machines.find((each) => standsFor(ref, each));
   const more = (machine && runtime.machineTabs?.(machine)) ?? [];
   const View = more.find(({ name }) => name === tab)?.View ?? Overview;
   const tabs = [{ name: undefined, label: "Overview" }, ...more].map(({ name, label }) => ({

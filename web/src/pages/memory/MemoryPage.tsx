@@ -2,6 +2,7 @@ import { keepPreviousData } from "@tanstack/preact-query";
 import { ArrowLeft, FileText, Plus, SearchX } from "lucide-preact";
 import { useLocation, useRoute } from "preact-iso";
 import { useState } from "preact/hooks";
+import { isHref } from "../../api/href";
 import { useApi, useGet, usePages, useRefresh } from "../../api/queries";
 import type { Memory } from "../../api/schema";
 import { useRuntime } from "../../app/runtime";
@@ -45,7 +46,7 @@ export default function MemoryPage() {
         {(memory) =>
           tab ? (
             <Access memory={memory} />
-          ) : note ? (
+          ) : note && isHref(note) ? (
             <NoteView
               key={note}
               memory={memory}

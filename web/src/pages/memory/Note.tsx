@@ -4,13 +4,13 @@ import type { ComponentChildren } from "preact";
 import { useLocation } from "preact-iso";
 import { useState } from "preact/hooks";
 import { readUpTo } from "../../api/client";
-import { hrefOf, nameOf, pathOf } from "../../api/href";
+import { hrefOf, isHref, nameOf, pathOf } from "../../api/href";
 import { useApi, useRefresh } from "../../api/queries";
 import type { Memory } from "../../api/schema";
 import { useWorkspace } from "../../app/workspace";
 import { Button } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
-import { Document, textOf } from "../../ui/Document";
+import { asSaved, Document, isEditable, textOf } from "../../ui/Document";
 import { Field } from "../../ui/Form";
 import { visible } from "../../ui/format";
 import { Empty, Loaded } from "../../ui/States";
@@ -48,7 +48,7 @@ export function NoteView({ memory, href, back }: { memory: Memory; href: string;
       <div class="row">
         {back}
         <h2 class="clip grow">{visible(pathOf(href))}</h2>
-        {writable && text !== undefined && (
+        {writable && isEditable(text) && (
           <Button tone="quiet" icon={Pencil} onClick={() => setEditing({ href, text, etag })}>
             Edit
           </Button>
@@ -107,9 +107,10 @@ export function NoteEditor({ memory, note, onClose }: { memory: string; note?: O
       onClose={onClose}
       onSubmit={async (values) => {
         const href = note?.href ?? hrefOf(values.text("path"));
+        if (!isHref(href)) throw new Error('Give a path within this Memory, without "." or "..".');
         await api.raw(routeOf(memory, href), {
           method: "PUT",
-          body: values.exact("text"),
+          body: asSaved(values.exact("text"), note?.text),
           headers: note ? { "If-Match": note.etag } : { "If-None-Match": "*" },
         });
         await refresh("/memories/{memory}/notes", noteRoute);

@@ -125,7 +125,7 @@ export function Diff({ place, files, review, layout, comments, onComment, onDisc
       case "note":
         return <p class="diff-note">{row.text}</p>;
       case "loading":
-        return <Pending load={() => review.loadFile(file)} />;
+        return <Pending file={file} load={review.loadFile} />;
       case "hunk":
         return <div class="diff-hunk mono clip">{visible(row.hunk.header)}</div>;
       case "line":
@@ -201,12 +201,12 @@ export function Diff({ place, files, review, layout, comments, onComment, onDisc
 }
 
 /** Loads a file's diff unless it is scrolled past at once. */
-function Pending({ load }: { load: () => Promise<void> }) {
-  const { mutate, error } = useAction(load);
+function Pending({ file, load }: { file: ChangedFile; load: Review["loadFile"] }) {
+  const { mutate, error } = useAction(() => load(file));
   useEffect(() => {
     const timer = setTimeout(mutate, 80);
     return () => clearTimeout(timer);
-  }, [mutate]);
+  }, [mutate, load]); // It is a new one for each comparison.
   return (
     <p class="diff-note pending">
       {error ? (

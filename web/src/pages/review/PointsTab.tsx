@@ -14,7 +14,7 @@ import { RestoreDialog } from "./RestoreDialog";
 
 const route = "/machines/{machine}/folders/{folder}/points";
 
-export function PointsTab({ place, writable }: { place: Place; writable: boolean }) {
+export function PointsTab({ place, writable, own }: { place: Place; writable: boolean; own: boolean }) {
   const api = useApi();
   const refresh = useRefresh();
   const { to } = useWorkspace();
@@ -25,9 +25,11 @@ export function PointsTab({ place, writable }: { place: Place; writable: boolean
       title="Recovery points"
       hint="One is saved before and after each turn of an agent."
       actions={
-        <Button icon={Plus} onClick={() => setSaving(true)}>
-          Save a point
-        </Button>
+        (own || writable) && (
+          <Button icon={Plus} onClick={() => setSaving(true)}>
+            Save a point
+          </Button>
+        )
       }
     >
       <Loaded query={useGet(route, { path: place })}>

@@ -1,10 +1,11 @@
 import { CircleCheck, GitBranch, History, RefreshCw, Send } from "lucide-preact";
 import { useLocation } from "preact-iso";
 import { useState } from "preact/hooks";
+import { standsFor } from "../../api/names";
 import { hasCode } from "../../api/problem";
 import { useGet } from "../../api/queries";
-import type { ChangedFile, Summary } from "../../api/schema";
-import type { Place } from "../../app/paths";
+import type { ChangedFile, ReviewRequest, Summary } from "../../api/schema";
+import { isAt, type Place } from "../../app/paths";
 import { useWorkspace } from "../../app/workspace";
 import { Button, Segments } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
@@ -31,14 +32,27 @@ export default function ReviewTab({ place, writable }: { place: Place; writable:
   const narrow = useNarrow();
   const review = useReview(place, sides);
   const [layout = "unified", setLayout] = useSaved<Layout>("diff-layout");
-  const [comments = [], setComments] = useSaved<Comment[]>(`comments/${me.id}/${id}/${place.machine}/${place.folder}`);
-  const [sending, setSending] = useState(false);
+  // Comments outlast a machine's name.
+  const machine = useGet("/machines").data?.machines.find((each) => standsFor(place.machine, each))?.id;
+  const [comments = [], setComments] = useSaved<Comment[]>(
+    `comments/${me.id}/${id}/${machine ?? place.machine}/${place.folder.toLowerCase()}`,
+  );
+  // The dialog answers the request that it was opened for, even if another has come since.
+  const [sending, setSending] = useState<{ request?: ReviewRequest }>();
   const [discarding, setDiscarding] = useState<ChangedFile>();
   const request = useGet("/inbox").data?.review_requests.find(
-    ({ machine, folder }) => machine.name === place.machine && folder === place.folder,
+    (each) =>
+      isAt(place, each) &&
+      standsFor(query.agent ?? each.agent.id, each.agent) &&
+      standsFor(query.conversation ?? each.conversation.id, each.conversation),
   );
   const written = comments.filter((comment) => comment.text.trim());
-  const sendProps = { comments: written, onSent: () => setComments(() => undefined), onClose: () => setSending(false) };
+  const sendProps = {
+    comments: written,
+    onSent: () => setComments(() => undefined),
+    onRemove: (comment: Comment) => onComment(spotKey(comment), undefined),
+    onClose: () => setSending(undefined),
+  };
 
   function onComment(key: string, comment: Comment | undefined) {
     setComments((all = []) => {
@@ -82,7 +96,7 @@ export default function ReviewTab({ place, writable }: { place: Place; writable:
           />
         </span>
         {(request || written.length > 0) && (
-          <Button tone="primary" icon={Send} onClick={() => setSending(true)}>
+          <Button tone="primary" icon={Send} onClick={() => setSending({ request })}>
             {request ? "Finish the review" : `Send ${count(written.length, "comment")}`}
           </Button>
         )}
@@ -108,7 +122,9 @@ export default function ReviewTab({ place, writable }: { place: Place; writable:
           {(files) =>
             files.length === 0 ? (
               <Empty icon={CircleCheck} title="No changes">
-                Nothing differs between the two sides.
+                {review.summary?.totals.not_compared
+                  ? "Nothing differs among the files that could be compared."
+                  : "Nothing differs between the two sides."}
               </Empty>
             ) : (
               <Diff
@@ -126,7 +142,11 @@ export default function ReviewTab({ place, writable }: { place: Place; writable:
         </Loaded>
       )}
       {sending &&
-        (request ? <SendVerdict request={request} {...sendProps} /> : <SendComments place={place} {...sendProps} />)}
+        (sending.request ? (
+          <SendVerdict request={sending.request} {...sendProps} />
+        ) : (
+          <SendComments place={place} {...sendProps} />
+        ))}
       {discarding && (
         <DiscardDialog
           place={place}

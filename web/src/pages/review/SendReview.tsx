@@ -1,27 +1,35 @@
+import { X } from "lucide-preact";
 import { useLocation } from "preact-iso";
 import { useState } from "preact/hooks";
+import { standsFor } from "../../api/names";
 import { useApi, useGet, useRefresh } from "../../api/queries";
 import type { ReviewRequest } from "../../api/schema";
-import type { Place } from "../../app/paths";
+import { isAt, type Place } from "../../app/paths";
 import { useWorkspace } from "../../app/workspace";
+import { Button } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
 import { Choices, Field } from "../../ui/Form";
 import { count } from "../../ui/format";
 import { Row, Rows } from "../../ui/Page";
+import { isOwn } from "../agents/AgentControls";
 import { reviewMessage, type Comment } from "./comments";
 
 interface SendProps {
   comments: Comment[];
+  onRemove: (comment: Comment) => void;
   onSent: () => void;
   onClose: () => void;
 }
 
-function Listed({ comments }: { comments: Comment[] }) {
+/** A comment on a file that no longer differs shows only here. */
+function Listed({ comments, onRemove }: Pick<SendProps, "comments" | "onRemove">) {
   return (
     comments.length > 0 && (
       <Rows>
         {comments.map((comment, i) => (
-          <Row key={i} title={comment.text} detail={`${comment.path}:${comment.line}`} />
+          <Row key={i} title={comment.text} detail={`${comment.path}:${comment.line}`}>
+            <Button tone="quiet" compact single icon={X} label="Remove the comment" onClick={() => onRemove(comment)} />
+          </Row>
         ))}
       </Rows>
     )
@@ -29,14 +37,15 @@ function Listed({ comments }: { comments: Comment[] }) {
 }
 
 /** Sends the comments to an agent as one message. */
-export function SendComments({ place, comments, onSent, onClose }: SendProps & { place: Place }) {
+export function SendComments({ place, comments, onRemove, onSent, onClose }: SendProps & { place: Place }) {
   const api = useApi();
   const { to } = useWorkspace();
   const { query, route } = useLocation();
   const [attempt] = useState(() => crypto.randomUUID());
+  // A guest is not told an agent's folder.
   const agents =
-    useGet("/agents").data?.agents.filter(
-      ({ machine, folder }) => machine.name === place.machine && folder === place.folder,
+    useGet("/agents").data?.agents.filter((agent) =>
+      isOwn(agent) ? isAt(place, agent) : standsFor(place.machine, agent.machine),
     ) ?? [];
   const channel = useGet("/conversations").data?.conversations.find(
     ({ id, kind }) => id === query.conversation && kind === "channel",
@@ -71,13 +80,13 @@ export function SendComments({ place, comments, onSent, onClose }: SendProps & {
       <Field label="Anything about the changes as a whole? (optional)">
         <textarea name="summary" rows={3} />
       </Field>
-      <Listed comments={comments} />
+      <Listed comments={comments} onRemove={onRemove} />
     </FormDialog>
   );
 }
 
 /** Answers an agent's request for a review. */
-export function SendVerdict({ request, comments, onSent, onClose }: SendProps & { request: ReviewRequest }) {
+export function SendVerdict({ request, comments, onRemove, onSent, onClose }: SendProps & { request: ReviewRequest }) {
   const api = useApi();
   const refresh = useRefresh();
   const { to } = useWorkspace();
@@ -113,7 +122,7 @@ export function SendVerdict({ request, comments, onSent, onClose }: SendProps & 
       <Field label="Anything about the changes as a whole? (optional)">
         <textarea name="summary" rows={3} />
       </Field>
-      <Listed comments={comments} />
+      <Listed comments={comments} onRemove={onRemove} />
     </FormDialog>
   );
 }

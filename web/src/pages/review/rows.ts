@@ -13,14 +13,16 @@ export type Row = { key: string; file: ChangedFile } & (
   | { kind: "comment"; comment: Comment; adrift?: boolean }
 );
 
+const modeNote = ({ mode, old_mode }: ChangedFile) =>
+  mode && old_mode && mode !== old_mode ? `Its mode changed from ${old_mode} to ${mode}.` : undefined;
+
 /** Why a file has no lines to show, if it has none. */
 export function noteOn(file: ChangedFile): string | undefined {
   if (file.filtered) return "It is under a git filter, so its content is not shown.";
   if (file.binary) return "It is a binary file.";
   if (file.added + file.removed > 0) return undefined;
   if (file.mode === "160000" || file.old_mode === "160000") return "It is a repository of its own.";
-  if (file.mode && file.old_mode && file.mode !== file.old_mode)
-    return `Its mode changed from ${file.old_mode} to ${file.mode}.`;
+  if (modeNote(file)) return modeNote(file);
   return file.status === "renamed" ? "Its content is the same." : "It has no lines to show.";
 }
 
@@ -36,6 +38,9 @@ export function rowsOf({ file, patch, folded, comments }: Shown, layout: Layout)
   const rows: Row[] = [{ kind: "file", key: href, file }];
   if (folded) return rows;
   const note = (text: string) => rows.push({ kind: "note", key: `${href} note`, file, text });
+  const mode = modeNote(file);
+  if (mode && (patch?.hunks.length || mode !== noteOn(file)))
+    rows.push({ kind: "note", key: `${href} mode`, file, text: mode });
   const unplaced = new Map(comments.map((comment) => [spotKey(comment), comment]));
   function commentOn(line?: Line) {
     const key = line && unplaced.size > 0 && spotKey(spotOf(href, line));

@@ -129,7 +129,7 @@ function Logins() {
                 {current ? (
                   <Badge tone="accent">This device</Badge>
                 ) : (
-                  <Button compact disabled={revoke.isPending} onClick={() => revoke.mutate(id)}>
+                  <Button compact single disabled={revoke.isPending} onClick={() => revoke.mutate(id)}>
                     Sign out
                   </Button>
                 )}

@@ -122,7 +122,7 @@ function Invitations() {
               title={note || "Without a note"}
               detail={`As ${role}, by ${by} · until ${moment(expires)}`}
             >
-              <Button compact disabled={revoke.isPending} onClick={() => revoke.mutate(id)}>
+              <Button compact single disabled={revoke.isPending} onClick={() => revoke.mutate(id)}>
                 Revoke
               </Button>
             </Row>

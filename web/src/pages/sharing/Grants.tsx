@@ -2,7 +2,7 @@ import { Users } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useApi, useGet, useRefresh } from "../../api/queries";
 import type { Agent, Grant } from "../../api/schema";
-import type { Place } from "../../app/paths";
+import { isAt, type Place } from "../../app/paths";
 import { useWorkspace } from "../../app/workspace";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
@@ -38,9 +38,7 @@ export function FolderGrants({ place }: { place: Place }) {
   return (
     <Loaded query={useGet("/grants")}>
       {({ grants }) => {
-        const own = grants.filter(
-          ({ machine, folder }) => machine.name === place.machine && folder === place.folder.toLowerCase(),
-        );
+        const own = grants.filter((grant) => isAt(place, grant));
         return (
           <AccessList
             levels={readWrite}

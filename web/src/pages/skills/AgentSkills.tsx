@@ -23,7 +23,7 @@ export function AgentSkills({ agent }: { agent: Agent }) {
     await refresh(route);
   });
   const action = (label: string, skill: string, version?: string) => (
-    <Button compact disabled={change.isPending} onClick={() => change.mutate({ skill, version })}>
+    <Button compact single disabled={change.isPending} onClick={() => change.mutate({ skill, version })}>
       {label}
     </Button>
   );

@@ -1,12 +1,13 @@
 import { FolderUp, Pencil, Plus, Sparkles, Trash2 } from "lucide-preact";
 import { useLocation, useRoute } from "preact-iso";
 import { useRef, useState } from "preact/hooks";
+import { sameName, standsFor } from "../../api/names";
 import { useApi, useGet, useRefresh } from "../../api/queries";
 import type { SkillFile } from "../../api/schema";
 import { useWorkspace } from "../../app/workspace";
 import { Button } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
-import { Document, textOf } from "../../ui/Document";
+import { asSaved, Document, isEditable, textOf } from "../../ui/Document";
 import { Field } from "../../ui/Form";
 import { visible } from "../../ui/format";
 import { Time } from "../../ui/Marks";
@@ -39,7 +40,7 @@ function Skills() {
   const picker = useRef<HTMLInputElement>(null);
   const [creating, setCreating] = useState(false);
   function create(name: string, files: SkillFile[]) {
-    if (skills.data?.skills.some((skill) => skill.name === name))
+    if (skills.data?.skills.some((skill) => sameName(skill.name, name)))
       throw new Error(`There is a skill named ${name} already. Edit that one, or use another name.`);
     return put(name, files);
   }
@@ -125,7 +126,7 @@ function Skill({ name }: { name: string }) {
   const put = usePutSkill();
   const params = { path: { skill: name } };
   const folder = useGet("/skills/{skill}", params);
-  const listed = useGet("/skills").data?.skills.find((skill) => skill.name === name);
+  const listed = useGet("/skills").data?.skills.find((skill) => standsFor(name, skill));
   const own = listed?.author.id === me.id;
   const [editing, setEditing] = useState<SkillFile>();
   const [deleting, setDeleting] = useState(false);
@@ -153,7 +154,7 @@ function Skill({ name }: { name: string }) {
                   title={visible(file.path)}
                   actions={
                     own &&
-                    text !== undefined && (
+                    isEditable(text) && (
                       <Button tone="quiet" icon={Pencil} onClick={() => setEditing(file)}>
                         Edit
                       </Button>
@@ -177,7 +178,8 @@ function Skill({ name }: { name: string }) {
           action="Save"
           onClose={() => setEditing(undefined)}
           onSubmit={async (values) => {
-            const { content } = await skillFile(editing.path, new Blob([values.exact("text")]));
+            const text = asSaved(values.exact("text"), textOf(bytesOf(editing)));
+            const { content } = await skillFile(editing.path, new Blob([text]));
             await put(
               name,
               folder.data?.files.map((file) => (file.path === editing.path ? { ...file, content } : file)) ?? [],

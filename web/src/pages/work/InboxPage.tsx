@@ -1,6 +1,6 @@
 import { CircleAlert, FileDiff, Inbox } from "lucide-preact";
-import { useGet } from "../../api/queries";
-import type { Conversation } from "../../api/schema";
+import { useApi, useGet, useRefresh } from "../../api/queries";
+import type { Conversation, ReviewRequest } from "../../api/schema";
 import { waitingIn } from "../../app/Sidebar";
 import { useWorkspace } from "../../app/workspace";
 import { Button } from "../../ui/Button";
@@ -8,6 +8,7 @@ import { count } from "../../ui/format";
 import { Avatar, Time } from "../../ui/Marks";
 import { Page, Row, Rows, Section } from "../../ui/Page";
 import { Empty, Loaded } from "../../ui/States";
+import { useAction } from "../../ui/Toasts";
 import { ApprovalCard } from "../chat/ApprovalCard";
 import { ScheduleRow } from "./SchedulesPage";
 import { TaskRow } from "./TaskRow";
@@ -38,24 +39,8 @@ export default function InboxPage() {
               {reviews.length > 0 && (
                 <Section title="Reviews">
                   <Rows>
-                    {reviews.map(({ id, agent, machine, folder, base, summary, created }) => (
-                      <Row
-                        key={id}
-                        icon={FileDiff}
-                        title={summary}
-                        detail={
-                          <>
-                            {agent.name} · <Time at={created} />
-                          </>
-                        }
-                      >
-                        <Button
-                          compact
-                          href={to.review({ machine: machine.name, folder }, { base, agent: agent.name })}
-                        >
-                          Review
-                        </Button>
-                      </Row>
+                    {reviews.map((request) => (
+                      <Review key={request.id} request={request} />
                     ))}
                   </Rows>
                 </Section>
@@ -111,6 +96,37 @@ export default function InboxPage() {
         }}
       </Loaded>
     </Page>
+  );
+}
+
+function Review({ request }: { request: ReviewRequest }) {
+  const api = useApi();
+  const refresh = useRefresh();
+  const { to } = useWorkspace();
+  const { id, agent, conversation, machine, folder, base, summary, created } = request;
+  const dismiss = useAction(() =>
+    api.DELETE("/review-requests/{id}", { params: { path: { id } } }).then(() => refresh("/inbox")),
+  );
+  return (
+    <Row
+      icon={FileDiff}
+      title={summary}
+      detail={
+        <>
+          {agent.name} · <Time at={created} />
+        </>
+      }
+    >
+      <Button tone="quiet" compact single busy={dismiss.isPending} onClick={() => dismiss.mutate()}>
+        Dismiss
+      </Button>
+      <Button
+        compact
+        href={to.review({ machine: machine.name, folder }, { base, agent: agent.name, conversation: conversation.id })}
+      >
+        Review
+      </Button>
+    </Row>
   );
 }
 

@@ -8,7 +8,7 @@ import { useWorkspace } from "../../app/workspace";
 import { Button, Segments } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Form";
-import { moment } from "../../ui/format";
+import { moment, visible } from "../../ui/format";
 import { Badge } from "../../ui/Marks";
 import { Page, Row, Rows } from "../../ui/Page";
 import { Empty, Loaded, MorePages } from "../../ui/States";
@@ -86,7 +86,7 @@ export function ScheduleRow({
   return (
     <Row
       icon={cron ? Repeat : CalendarClock}
-      title={<span class="whole">{text}</span>}
+      title={<span class="whole">{visible(text)}</span>}
       detail={
         <span class="whole">
           {agent.name}
@@ -101,7 +101,7 @@ export function ScheduleRow({
       }
     >
       {mine && (
-        <Button tone="primary" compact disabled={decide.isPending} onClick={() => decide.mutate(true)}>
+        <Button tone="primary" compact single disabled={decide.isPending} onClick={() => decide.mutate(true)}>
           Approve
         </Button>
       )}
@@ -109,7 +109,7 @@ export function ScheduleRow({
       {status === "done" || status === "cancelled" ? (
         <Badge>{status === "done" ? "Done" : "Cancelled"}</Badge>
       ) : (
-        <Button compact disabled={decide.isPending} onClick={() => decide.mutate(false)}>
+        <Button compact single disabled={decide.isPending} onClick={() => decide.mutate(false)}>
           {mine ? "Refuse" : "Cancel"}
         </Button>
       )}

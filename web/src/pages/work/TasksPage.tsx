@@ -71,13 +71,16 @@ export default function TasksPage() {
   );
 }
 
-function Assignee({ current }: { current?: string }) {
+function Assignee({ current }: { current?: Task["assignee"] }) {
+  const teammates = useTeammates();
+  // Without an option of its own, somebody else's agent would show as nobody, and be saved so.
+  const offered = current ? [current, ...teammates.filter(({ id }) => id !== current.id)] : teammates;
   return (
     <Field label="Assignee">
       <select name="assignee">
         <option value="">Nobody</option>
-        {useTeammates().map(({ id, name }) => (
-          <option key={id} value={id} selected={id === current}>
+        {offered.map(({ id, name }) => (
+          <option key={id} value={id} selected={id === current?.id}>
             {name}
           </option>
         ))}
@@ -89,7 +92,7 @@ function Assignee({ current }: { current?: string }) {
 function NewTask({ onClose }: { onClose: () => void }) {
   const api = useApi();
   const refresh = useRefresh();
-  const conversations = useGet("/conversations").data?.conversations ?? [];
+  const conversations = useGet("/conversations").data?.conversations.filter(({ archived }) => !archived) ?? [];
   return (
     <FormDialog
       title="New task"
@@ -170,7 +173,7 @@ function TaskDialog({ id, onClose }: { id: string; onClose: () => void }) {
                   ))}
                 </select>
               </Field>
-              <Assignee current={task.assignee?.id} />
+              <Assignee current={task.assignee} />
             </div>
             <Field label="Note" hint="Progress, a result, or what the next assignee must know.">
               <textarea name="note" rows={3} defaultValue={task.note} />
