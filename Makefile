@@ -19,7 +19,7 @@ WEB  := $(shell find web -name node_modules -prune -o -name dist -prune -o -name
 # has to keep every exported method, and an idle daemon holds megabytes more.
 TAGS := grpcnotrace
 
-.PHONY: build run install test lint e2e bench release release-check
+.PHONY: build run install test lint e2e fuzz bench release release-check
 
 build: $(if $(NODE),web/dist/browser/index.html)
 	$(if $(NODE),,@echo "Building without the web app, which needs Node.js 20.19 or later.")
@@ -55,6 +55,19 @@ e2e: build
 	go build -o bin/model ./e2e/model
 	$(NPM) run build:desktop
 	$(NPM) run e2e
+
+# Every fuzz target, or those whose "package/Name" matches FUZZ. A finding is saved under the package's testdata.
+FUZZTIME ?= 10m
+FUZZ     ?= .
+fuzz:
+	@git grep -o '^func Fuzz[[:alnum:]_]*' -- '*_test.go' | sed 's|[^/]*:func ||' | grep -E '$(FUZZ)' | { \
+		failed=; \
+		while read -r target; do \
+			echo "--- $$target"; \
+			go test "./$${target%/*}" -run '^$$' -fuzz "^$${target##*/}\$$" -fuzztime $(FUZZTIME) </dev/null || failed="$$failed $$target"; \
+		done; \
+		[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }; \
+	}
 
 # For example: make bench ARGS="--case links --line loopback"
 bench:

@@ -208,7 +208,7 @@ func (l *Link) control(kind remote.Kind, payload []byte) error {
 	switch kind {
 	case kindBeat:
 		return decoded(payload, func(b beat) error {
-			b.Line.RoundTrip = min(b.Line.RoundTrip, maxRoundTrip)
+			b.Line.RoundTrip = min(max(b.Line.RoundTrip, 0), maxRoundTrip)
 			b.Line.Lossy = l.traffic.lossy(l.pacer.Congested()) || b.Line.Lossy
 			l.silence.Reset(silenceLimit(b.Line.RoundTrip))
 			l.mu.Lock()

@@ -65,10 +65,11 @@ func (p *pulse) sent() {
 func (p *pulse) answered(roundTrip time.Duration) (first bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	roundTrip = min(max(roundTrip, 0), maxRoundTrip)
 	if first = !p.measured; first {
 		p.smoothed, p.measured = roundTrip, true
 	}
-	p.smoothed += (min(roundTrip, maxRoundTrip) - p.smoothed) / 8
+	p.smoothed += (roundTrip - p.smoothed) / 8
 	p.waiting = time.Time{}
 	return first
 }

@@ -70,6 +70,7 @@ func (h *Host) ToolResult(id, output string, failed bool) {
 
 // Usage emits tokens that no earlier event has counted.
 func (h *Host) Usage(usage api.TokenUsage) {
+	usage.Input, usage.Cached, usage.Output = max(usage.Input, 0), max(usage.Cached, 0), max(usage.Output, 0)
 	if usage.Input > 0 || usage.Cached > 0 || usage.Output > 0 {
 		h.Emit(api.AgentEvent{Kind: api.AgentUsage, Usage: &usage})
 	}

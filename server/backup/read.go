@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"os"
 	"path"
@@ -97,7 +98,7 @@ func (r *Reader) Unpack(ctx context.Context, dir, blobs string) error {
 	var end contents
 	err := r.eachFile(ctx, &end, func(header *tar.Header) error {
 		kind, name, _ := strings.Cut(header.Name, "/")
-		if !filepath.IsLocal(name) {
+		if !fs.ValidPath(name) || !filepath.IsLocal(name) || name == "." || kind+"/" == bundlesPrefix && path.Dir(name) == "." {
 			return ErrDamaged
 		}
 		switch kind + "/" {

@@ -78,8 +78,10 @@ func (s *session) decide(ctx context.Context, request controlRequest) object {
 		for i, q := range parseInput(request.Input).Questions {
 			answers[q.Question] = strings.Join(decision.Answers[i], ", ")
 		}
-		input := object{}
-		_ = json.Unmarshal(request.Input, &input)
+		var input object
+		if _ = json.Unmarshal(request.Input, &input); input == nil {
+			input = object{}
+		}
 		input["answers"], response["updatedInput"] = answers, input
 	case asked.Kind == api.RequestPlan:
 		s.mu.Lock()
@@ -102,8 +104,10 @@ func (s *session) decide(ctx context.Context, request controlRequest) object {
 func sessionRules(suggested []object) []object {
 	rules := []object{}
 	for _, rule := range suggested {
-		rule["destination"] = "session"
-		rules = append(rules, rule)
+		if rule != nil {
+			rule["destination"] = "session"
+			rules = append(rules, rule)
+		}
 	}
 	return rules
 }

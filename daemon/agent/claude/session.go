@@ -86,7 +86,7 @@ func (s *session) Turn(ctx context.Context, prompt string) error {
 func (s *session) begin(prompt string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.turn != nil && s.turn.prompt == prompt {
+	if s.turn != nil && prompt != "" && s.turn.prompt == prompt {
 		s.turn.prompt = ""
 		close(s.turn.begun)
 	}

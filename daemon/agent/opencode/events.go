@@ -93,20 +93,25 @@ func (s *session) listen(context.Context) error {
 		defer close(s.deaf)
 		defer stream.Close()
 		for line, err := range agent.Lines(io.MultiReader(bytes.NewReader(first[:]), stream)) {
-			var message struct {
-				Type       string
-				Properties event
-			}
-			if data, ok := bytes.CutPrefix(line, []byte("data:")); err != nil {
+			if err != nil {
 				s.host.Notice(err.Error())
-			} else if ok {
-				// A property of another shape spoils only itself.
-				_ = json.Unmarshal(data, &message)
-				s.handle(message.Type, message.Properties)
+			} else {
+				s.onLine(line)
 			}
 		}
 	})
 	return nil
+}
+
+func (s *session) onLine(line []byte) {
+	var message struct {
+		Type       string
+		Properties event
+	}
+	if data, ok := bytes.CutPrefix(line, []byte("data:")); ok {
+		_ = json.Unmarshal(data, &message) // A property of another shape spoils only itself.
+		s.handle(message.Type, message.Properties)
+	}
 }
 
 func (s *session) handle(kind string, e event) {
