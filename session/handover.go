@@ -23,19 +23,25 @@ func (s *Server) Answers(ctx context.Context, machine string) bool {
 	return link != nil && link.answers()
 }
 
-// Release gives up a machine that has linked to another server, or is to. What runs on its
-// link may finish if the daemon still answers there, and no request waits here for it.
-func (s *Server) Release(machine string) {
+// Release gives up a machine that has linked to another server. What runs on its link may
+// finish if the daemon still answers there, and no request waits here for it.
+func (s *Server) Release(machine string) { s.release(machine, errReplaced) }
+
+// Dismiss is [Server.Release] for a machine that is yet to find another server. Once nothing
+// runs on its link, its daemon is told to dial again at once.
+func (s *Server) Dismiss(machine string) { s.release(machine, errStopping) }
+
+func (s *Server) release(machine string, why error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	seat := s.seat(machine)
 	seat.barred, seat.expected, seat.released = s.disconnects.Add(1), time.Time{}, true
 	if link := seat.link; link != nil {
 		seat.link, seat.draining[link] = nil, true
-		link.drain()
+		link.drain(why)
 		go func() {
 			if !link.answers() {
-				link.end(errReplaced)
+				link.end(why)
 			}
 		}()
 	}

@@ -45,7 +45,9 @@ type Link struct {
 	mu    sync.Mutex
 	line  Line
 	holds int
-	heard chan struct{} // closed by the next echo, if someone waits for one
+	// parting is why it drains.
+	parting error
+	heard   chan struct{} // closed by the next echo, if someone waits for one
 }
 
 func newLink(peer Peer, greeting Greeting, w welcome, conn quictransport.ServerConn, traffic *traffic) *Link {
@@ -136,16 +138,17 @@ func (l *Link) Release() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.holds--; l.holds == 0 && l.current.Err() != nil {
-		l.end(errReplaced)
+		l.end(l.parting)
 	}
 }
 
 // drain lets what is running finish, and takes nothing more.
-func (l *Link) drain() {
+func (l *Link) drain(why error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.parting = why
 	if l.retire(); l.holds == 0 {
-		l.end(errReplaced)
+		l.end(l.parting)
 	}
 }
 

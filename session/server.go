@@ -240,7 +240,7 @@ func (s *Server) seatLink(seat *seat, link *Link, began uint64) {
 	}
 	if old := seat.link; old != nil {
 		seat.draining[old] = true
-		old.drain()
+		old.drain(errReplaced)
 	}
 	for old := range seat.draining {
 		if link.greeting.Keeps == "" || old == seat.link && old.generation != link.greeting.Keeps {

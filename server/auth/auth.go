@@ -2,7 +2,7 @@
 //
 // It makes every secret (tokens, cookies, links, invites, machine keys) and gives the
 // store only their hashes. All that a login needs is in the store, so any node can serve
-// it; memory holds a second's worth of answers, and the count of wrong guesses.
+// it; memory holds a second's worth of answers, and a lone server's count of wrong guesses.
 // A refusal is a *remote.Error that may be shown to the caller.
 package auth
 

@@ -63,7 +63,7 @@ func (n *Node) listen(ctx context.Context, attendance *store.Attendance, notices
 func (n *Node) reattend(ctx context.Context) *store.Attendance {
 	shed := time.AfterFunc(shedAfter, func() {
 		if n.company.Load() {
-			n.Logger.Warn("ending the links, so that machines try other nodes", "machines", n.releaseAll())
+			n.Logger.Warn("ending the links, so that machines try other nodes", "machines", n.dismissAll())
 		}
 	})
 	defer shed.Stop()

@@ -127,7 +127,7 @@ func (n *Node) Drain() {
 	defer cancel()
 	// If this fails, the others do it when the node has gone.
 	_ = n.Store.Change(ctx, func(tx *store.Tx) error { return tx.VacateSeats(n.URL) })
-	n.Logger.Info("sending the machines to the other nodes", "machines", n.releaseAll())
+	n.Logger.Info("sending the machines to the other nodes", "machines", n.dismissAll())
 }
 
 // Close makes the node count as gone.

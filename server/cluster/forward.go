@@ -56,7 +56,10 @@ func rewrite(p *httputil.ProxyRequest, v *visit) {
 		scheme = "http"
 	}
 	p.Out.Header.Set(clientHeader, p.In.RemoteAddr+" "+scheme)
-	if p.Out.Header.Del("Expect"); !v.body.whole {
+	if p.Out.Header.Del("Expect"); v.body.whole {
+		// The transport sends it again only if a node that is stopping says that it did not take it.
+		p.Out.GetBody = func() (io.ReadCloser, error) { return v.body.replay(nil), nil }
+	} else {
 		p.Out.Header.Set("Expect", "100-continue")
 	}
 	if !p.In.ProtoAtLeast(1, 1) {

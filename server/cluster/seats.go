@@ -130,13 +130,13 @@ func (n *Node) yield(machineID string, latest int64) {
 	}
 }
 
-// releaseAll returns how many machines had a link.
-func (n *Node) releaseAll() (linked int) {
+// dismissAll returns how many machines had a link.
+func (n *Node) dismissAll() (linked int) {
 	for id := range n.allClaims() {
 		if n.Hub.Sessions.Link(id) != nil {
 			linked++
 		}
-		n.Hub.Sessions.Release(id)
+		n.Hub.Sessions.Dismiss(id)
 	}
 	return linked
 }
