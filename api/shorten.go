@@ -25,7 +25,7 @@ const textOverhead = 16
 
 // Size is no less than the length of the event's encoding on a link, but for its numbers.
 func (e AgentEvent) Size() (size int) {
-	for _, text := range e.texts() {
+	for _, text := range e.Texts() {
 		size += len(*text) + textOverhead
 	}
 	return size
@@ -38,7 +38,7 @@ func (e AgentEvent) Within(limit int) (shown AgentEvent, cut bool) {
 		return e, false
 	}
 	e.detach()
-	texts := e.texts()
+	texts := e.Texts()
 	slices.SortFunc(texts, func(a, b *string) int { return len(*a) - len(*b) })
 	room := limit - len(texts)*textOverhead
 	for i, text := range texts {
@@ -67,7 +67,8 @@ func copyOf[T any](part *T) *T {
 	return new(*part)
 }
 
-func (e *AgentEvent) texts() []*string {
+// Texts points at each string of the event that a runtime or a model may have written.
+func (e *AgentEvent) Texts() []*string {
 	texts := []*string{&e.Text}
 	if t := e.Tool; t != nil {
 		texts = append(texts, &t.ID, &t.Name, &t.Title, &t.Input, &t.Output)

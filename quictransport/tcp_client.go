@@ -22,6 +22,26 @@ func (d *Dialer) HTTPTransport() *http.Transport {
 	return transport
 }
 
+// Explaining is a transport whose failures are [DialError]s, which name their cause and
+// the way out.
+type Explaining struct {
+	Transport http.RoundTripper
+	// Reword, if set, is for a caller that knows a better way out.
+	Reword func(*http.Request, *DialError) error
+}
+
+// RoundTrip implements [http.RoundTripper].
+func (e Explaining) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := e.Transport.RoundTrip(request)
+	switch {
+	case err == nil:
+		return response, nil
+	case e.Reword != nil:
+		return nil, e.Reword(request, Explain(err))
+	}
+	return nil, Explain(err)
+}
+
 func (d *Dialer) httpTransport(dial func(ctx context.Context, address string) (net.Conn, error)) *http.Transport {
 	alpn := []string{"http/1.1"} // net/http adds h2, or swaps it in, as Protocols says
 	if d.config.Pin != (Pin{}) {

@@ -45,10 +45,3 @@ func Registry() *remote.Registry {
 	}
 	return registry
 }
-
-// warmRead admits an endpoint to the default warm profile. Warm links are opened
-// before anyone has asked for anything, and a request that fails on one is sent
-// again, so only an endpoint that changes nothing belongs there.
-func warmRead(rationale string) remote.WarmMetadata {
-	return remote.WarmMetadata{Eligible: true, Profile: remote.DefaultProfile, Safety: remote.ReadOnly, Rationale: rationale}
-}

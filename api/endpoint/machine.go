@@ -4,10 +4,7 @@ import "github.com/agentteam/agentteam/session/remote"
 
 // MachineFolders gives the folders that a machine serves to the asking server.
 // The answer is small and rarely asked for, so it needs no link of its own.
-var MachineFolders = remote.Endpoint[FoldersInput, FoldersOutput]{Descriptor: remote.Descriptor{
-	ID: "machine.folders", Version: 1, Policy: remote.SessionPreferred, SafeRetry: true,
-	Warm: remote.WarmMetadata{Safety: remote.ReadOnly},
-}}
+var MachineFolders = remote.Endpoint[FoldersInput, FoldersOutput]{Descriptor: sessionRead("machine.folders", 0)}
 
 // FoldersInput is empty.
 type FoldersInput struct{}

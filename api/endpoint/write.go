@@ -13,23 +13,6 @@ const (
 	MaxSeedFiles = 100_000
 )
 
-// change describes a mutation of files. Its time allows for copying a large tree
-// to a trash that is on another disk.
-func change(id string, body int64) remote.Descriptor {
-	return remote.Descriptor{
-		ID: id, Version: 1, Policy: remote.ElasticDemand, Timeout: 10 * time.Minute,
-		Warm: remote.WarmMetadata{Safety: remote.DemandOnly}, Limits: remote.Limits{RequestBody: body},
-	}
-}
-
-// sessionRead describes a read that needs no link of its own.
-func sessionRead(id string, timeout time.Duration) remote.Descriptor {
-	return remote.Descriptor{
-		ID: id, Version: 1, Policy: remote.SessionPreferred, SafeRetry: true, Timeout: timeout,
-		Warm: remote.WarmMetadata{Safety: remote.ReadOnly},
-	}
-}
-
 // WorkspaceApplySeedFiles writes all the files of its body, or none. The body's
 // limit leaves room for the archive's headers.
 var WorkspaceApplySeedFiles = remote.Endpoint[SeedInput, Change]{Descriptor: change("workspace.apply_seed_files", MaxSeedBytes+MaxSeedBytes/2)}

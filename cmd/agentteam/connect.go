@@ -67,7 +67,7 @@ func transportTo(serverURL string, pin quictransport.Pin) (http.RoundTripper, er
 	if err != nil {
 		return nil, err
 	}
-	return explainingTransport{dialer.HTTPTransport()}, nil
+	return quictransport.Explaining{Transport: dialer.HTTPTransport(), Reword: rewordForCommand}, nil
 }
 
 // joinedCAFile is the CA file that this machine has joined with at an address. A command
@@ -101,19 +101,15 @@ func pinFromEnvironment() (pin quictransport.Pin, err error) {
 	return pin, err
 }
 
-// explainingTransport turns a failure to reach the server into its cause and the way out.
-type explainingTransport struct{ http.RoundTripper }
-
-func (t explainingTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := t.RoundTripper.RoundTrip(req)
-	if err == nil || req.Context().Err() != nil {
-		return resp, err
+// rewordForCommand names the host, and a client's way to trust it, which is not a daemon's.
+func rewordForCommand(req *http.Request, explained *quictransport.DialError) error {
+	if req.Context().Err() != nil {
+		return explained.Err
 	}
-	explained := quictransport.Explain(err)
 	if explained.Cause == quictransport.CauseUntrusted {
-		return nil, fmt.Errorf(`%s is not trusted: %w. Set AGENTTEAM_PIN to the pin that the server prints when it starts, or name a private CA in AGENTTEAM_CA_FILE. A saved login takes a new pin only from "agentteam login"`, req.URL.Host, explained.Err)
+		return fmt.Errorf(`%s is not trusted: %w. Set AGENTTEAM_PIN to the pin that the server prints when it starts, or name a private CA in AGENTTEAM_CA_FILE. A saved login takes a new pin only from "agentteam login"`, req.URL.Host, explained.Err)
 	}
-	return nil, fmt.Errorf("%s: %w", req.URL.Host, explained)
+	return fmt.Errorf("%s: %w", req.URL.Host, explained)
 }
 
 func workspaceOf(cmd *cobra.Command, otherwise string) string {

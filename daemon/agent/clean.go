@@ -15,23 +15,7 @@ func cleanText(text string) string {
 }
 
 func cleanEvent(e *api.AgentEvent) {
-	texts := []*string{&e.Text}
-	if t := e.Tool; t != nil {
-		texts = append(texts, &t.ID, &t.Name, &t.Title, &t.Input, &t.Output)
-	}
-	if u := e.Usage; u != nil {
-		texts = append(texts, &u.Model)
-	}
-	if r := e.Request; r != nil {
-		texts = append(texts, &r.Tool, &r.Title, &r.Command, &r.Diff, &r.Input, &r.Plan)
-		for i, q := range r.Questions {
-			texts = append(texts, &r.Questions[i].Text)
-			for j := range q.Options {
-				texts = append(texts, &q.Options[j].Label, &q.Options[j].Description)
-			}
-		}
-	}
-	for _, text := range texts {
+	for _, text := range e.Texts() {
 		*text = cleanText(*text)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -78,7 +77,7 @@ func Spend(ctx context.Context, server *profile.Server, token string) (api.Enrol
 	defer transport.CloseIdleConnections()
 	calling, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	enrolled, err := client.New(server.URL, "", explaining{transport}).Enrol(calling, token, server.Machine)
+	enrolled, err := client.New(server.URL, "", quictransport.Explaining{Transport: transport}).Enrol(calling, token, server.Machine)
 	if err != nil {
 		return api.Enrolment{}, err
 	}
@@ -95,7 +94,7 @@ func Place(ctx context.Context, server profile.Server) (api.Place, error) {
 	}
 	transport := dialer.HTTPTransport()
 	defer transport.CloseIdleConnections()
-	return client.New(server.URL, server.Key, explaining{transport}).Place(ctx)
+	return client.New(server.URL, server.Key, quictransport.Explaining{Transport: transport}).Place(ctx)
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9_]+`)
@@ -106,15 +105,4 @@ func DefaultName() string {
 	host, _, _ = strings.Cut(strings.ToLower(host), ".")
 	host = notInName.ReplaceAllString(host, "-")
 	return cmp.Or(strings.Trim(host[:min(len(host), 60)], "-_"), "computer")
-}
-
-// explaining gives a failure to reach the server its cause and its way out.
-type explaining struct{ http.RoundTripper }
-
-func (e explaining) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := e.RoundTripper.RoundTrip(request)
-	if err != nil {
-		return nil, quictransport.Explain(err)
-	}
-	return response, nil
 }

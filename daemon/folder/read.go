@@ -31,11 +31,11 @@ type Content struct {
 
 // Read opens the regular file at a path.
 func (f *Folder) Read(ctx context.Context, path string) (Content, error) {
-	return f.resume(ctx, path, "")
+	return f.readVersion(ctx, path, "")
 }
 
-// resume gives the version that has the validator if it can, and else the present one.
-func (f *Folder) resume(ctx context.Context, path, validator string) (Content, error) {
+// readVersion gives the version that has the validator if it can, and else the present one.
+func (f *Folder) readVersion(ctx context.Context, path, validator string) (Content, error) {
 	content, err := persist(func() (Content, error) {
 		file, info, err := f.openRegular(path)
 		if err != nil {

@@ -107,7 +107,7 @@ func TestReadResumesInALogThatGrewButNotInOneThatWasRewritten(t *testing.T) {
 	first.Body.Close()
 	for _, c := range []struct{ now, want string }{{was + "more", was}, {"y" + was, "y" + was}} {
 		must(t, os.WriteFile(filepath.Join(f.Dir, "log"), []byte(c.now), 0o600))
-		again, err := f.resume(t.Context(), "log", first.Validator)
+		again, err := f.readVersion(t.Context(), "log", first.Validator)
 		must(t, err)
 		got, err := io.ReadAll(again.Body)
 		must(t, err)

@@ -53,7 +53,7 @@ func (s *Set) Get(name string) (*Folder, error) {
 			return f, nil
 		}
 	}
-	return nil, remote.Errorf(endpoint.CodeNotFound, "The machine shares no folder named %.80q. Run `agentteam share` on it to add one.", name)
+	return nil, remote.Errorf(endpoint.CodeNotFound, `The machine shares no folder named %.80q. "agentteam ls" lists those that it does, and "agentteam share" on it adds one.`, name)
 }
 
 // Register makes an executor answer this package's endpoints from the set.
@@ -93,7 +93,7 @@ func (s *Set) read(ctx context.Context, in endpoint.ReadInput, _ io.Reader) (ans
 	if err != nil {
 		return answer, err
 	}
-	content, err := f.resume(ctx, in.Path, remote.WantedValidator(ctx))
+	content, err := f.readVersion(ctx, in.Path, remote.WantedValidator(ctx))
 	if err != nil {
 		return answer, err
 	}

@@ -84,7 +84,7 @@ func TestASwitchEndsTheOldGenerationOfOneWindow(t *testing.T) {
 func TestTheSelectionOutlivesItsBearer(t *testing.T) {
 	_, d, w := entered(t)
 	cleared := as[gateway.ActiveServer](w.do(http.MethodDelete, activeRoute, nil))
-	renewed := newWindow(t, w.base, must(d.control.Renew(t.Context(), w.lease.Session)))
+	renewed := newWindow(t, w.base, d.lease("/renew", w.lease.Session))
 	if now := renewed.active(); renewed.lease.Bearer == w.lease.Bearer || now != cleared {
 		t.Errorf("with a new bearer the selection is %+v", now)
 	}

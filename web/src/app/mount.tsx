@@ -4,6 +4,7 @@ import { LocationProvider } from "preact-iso";
 import { createCache } from "../api/queries";
 import "../ui/theme.css";
 import "../ui/controls.css";
+import "../ui/overlays.css";
 import "../ui/layout.css";
 import "../ui/scheme";
 import { Toasts } from "../ui/Toasts";
