@@ -82,7 +82,7 @@ release-check:
 	PATH="$(NODE):$$PATH" go test -tags release -count=1 -timeout 1h -v ./e2e/release
 
 web/dist/browser/index.html: web/node_modules $(filter-out web,$(WEB))
-	$(NPM) run build
+	$(NPM) run build -- --logLevel warn
 
 web/node_modules: web/package-lock.json
 	$(if $(NODE),,$(error This needs Node.js 20.19 or later, or micromamba to install it))

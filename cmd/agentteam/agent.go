@@ -29,51 +29,6 @@ func agentCommands() []*cobra.Command {
 		turnsCommand(), trajectoryCommand(), usageCommand(), memoryCommand(), skillCommand(), runtimesCommand())
 }
 
-func inGroup(id string, commands ...*cobra.Command) []*cobra.Command {
-	for _, cmd := range commands {
-		cmd.GroupID = id
-	}
-	return commands
-}
-
-// commandFamily makes a command that only holds others. It runs, so that a mistyped
-// member is an error and not a help page.
-func commandFamily(name, short string, members ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-	cmd.AddCommand(inGroup("", members...)...)
-	return cmd
-}
-
-// clientCommand makes a command that calls the server.
-func clientCommand(cmd *cobra.Command, run func(c *client.Client, args []string) error) *cobra.Command {
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := connect(cmd)
-		if err != nil {
-			return err
-		}
-		return run(c, args)
-	}
-	return cmd
-}
-
-// takesAtLeast is takes for a command whose further arguments are free.
-func takesAtLeast(names ...string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		return takes(names...)(cmd, args[:min(len(args), len(names))])
-	}
-}
-
-// takesAtMostOne is takes for one argument that may be left out.
-func takesAtMostOne(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return nil
-	}
-	return takes("the argument")(cmd, args)
-}
-
-func firstArg(args []string) string { return cmp.Or(args[:min(len(args), 1)]...) }
-
 func agentListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List your agents", Args: takes()}
 	return listingCommand(cmd, func(c *client.Client, _ []string, asJSON bool) error {

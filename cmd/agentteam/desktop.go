@@ -10,14 +10,9 @@ import (
 )
 
 func desktopCommands() []*cobra.Command {
-	commands := []*cobra.Command{
+	return inGroup(groupDesktop,
 		joinCommand(), shareCommand(), unshareCommand(), daemonCommand(), stopCommand(), serviceCommand(), handlerCommand(),
-		statusCommand(), doctorCommand(), moveCommand(), repairCommand(), leaveCommand(), updateCommand(),
-	}
-	for _, cmd := range commands {
-		cmd.GroupID = groupDesktop
-	}
-	return commands
+		statusCommand(), doctorCommand(), moveCommand(), repairCommand(), leaveCommand(), updateCommand())
 }
 
 // atHome gives a command the directory of this user's state.

@@ -15,7 +15,7 @@ import (
 func handlerCommand() *cobra.Command {
 	group := &cobra.Command{
 		Use: "handler", Short: "Open the web app's agentteam://join links, on Linux",
-		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Args: onlySubcommands, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	group.AddCommand(&cobra.Command{
 		Use: "install", Short: "Have the desktop open such links in a terminal", Args: takes(),

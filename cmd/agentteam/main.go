@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -25,15 +24,6 @@ const (
 	exitRunning = 3
 	// exitInterrupted is what a shell reports for a command that Ctrl-C ended.
 	exitInterrupted = 130
-)
-
-// Headings of the help page.
-const (
-	groupServer  = "server"
-	groupDesktop = "desktop"
-	groupClient  = "client"
-	groupAgents  = "agents"
-	groupPeople  = "people"
 )
 
 func main() {
@@ -67,36 +57,23 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
 	})
-	root.AddGroup(
-		&cobra.Group{ID: groupServer, Title: "Run a server:"},
-		&cobra.Group{ID: groupDesktop, Title: "On a desktop:"},
-		&cobra.Group{ID: groupClient, Title: "From anywhere:"},
-		&cobra.Group{ID: groupAgents, Title: "Agents, from anywhere:"},
-		&cobra.Group{ID: groupPeople, Title: "People and permissions:"},
-	)
+	layOutHelp(root)
 	root.PersistentFlags().String("workspace", "", "`NAME` of the workspace on the server (default $AGENTTEAM_WORKSPACE, or the login's)")
 	root.AddCommand(upCommand(), serverCommand(), machinesCommand(), foldersCommand(), lsCommand(), catCommand())
 	root.AddCommand(changesCommand(), diffCommand(), pointsCommand(), restoreCommand())
 	root.AddCommand(searchCommand(), cpCommand(), checkCommand(), rmCommand(), trashCommand(), scanCommand())
-	root.AddCommand(sharingCommands()...)
 	root.AddCommand(agentCommands()...)
 	root.AddCommand(desktopCommands()...)
 	root.AddCommand(execCommand())
 	root.AddCommand(accountCommands()...)
+	root.AddCommand(sharingCommands()...)
+	root.AddCommand(versionCommand())
 	return root
 }
 
-// takes checks for one argument per name, and shows the usage line otherwise.
-func takes(names ...string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < len(names):
-			return fmt.Errorf("%s is missing; usage: %s", names[len(args)], cmd.UseLine())
-		case len(args) > len(names):
-			return fmt.Errorf("too many arguments; usage: %s", cmd.UseLine())
-		case slices.Contains(args, ""):
-			return fmt.Errorf("%s is empty; usage: %s", names[slices.Index(args, "")], cmd.UseLine())
-		}
-		return nil
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print this program's version", Args: takes(),
+		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), version) },
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func sharingCommands() []*cobra.Command {
-	return inGroup(groupClient, openCommand(), closeCommand(), openedCommand())
+	return inGroup(groupPeople, openCommand(), closeCommand(), openedCommand())
 }
 
 // openable is a folder, or else an agent.

@@ -22,7 +22,7 @@ type homeService struct {
 func serviceCommand() *cobra.Command {
 	group := &cobra.Command{
 		Use: "service", Short: "Have the system keep the daemon running, as you, also after you log out",
-		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Args: onlySubcommands, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	var untilLogout bool
 	add := func(name, short string, run func(homeService, context.Context) error) *cobra.Command {
