@@ -85,5 +85,5 @@ func (f *Failure) Error() string { return f.Detail }
 
 // Failf makes a [Failure].
 func Failf(code, format string, args ...any) *Failure {
-	return &Failure{Code: code, Detail: cleanText(fmt.Sprintf(format, args...))}
+	return &Failure{Code: code, Detail: api.CleanText(fmt.Sprintf(format, args...))}
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"testing/iotest"
 	"unicode/utf8"
+
+	"github.com/agentteam/agentteam/api"
 )
 
 func FuzzLines(f *testing.F) {
@@ -20,7 +22,7 @@ func FuzzLines(f *testing.F) {
 			if line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"); len(line) > limit {
 				want = append(want, skipped)
 			} else {
-				want = append(want, cleanText(line))
+				want = append(want, api.CleanText(line))
 			}
 		}
 		for line, err := range lines(iotest.HalfReader(bytes.NewReader(output)), limit) {

@@ -26,6 +26,14 @@ type Actor struct {
 	Service bool
 }
 
+// OnlyPeople keeps from an agent what would widen its own reach.
+func (a Actor) OnlyPeople() error {
+	if a.Kind != api.MemberPerson {
+		return ErrAgent
+	}
+	return nil
+}
+
 // Actor places a caller in a workspace that they belong to.
 func (a *Authority) Actor(ctx context.Context, caller Caller, workspaceRef string) (Actor, error) {
 	if agent := caller.Agent; agent != nil {

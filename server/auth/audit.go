@@ -97,7 +97,7 @@ func (a *Authority) Audit(ctx context.Context, r Record) {
 	}
 	now := time.Now()
 	r.ID, r.Time = store.AuditID(now), now.UTC().Truncate(time.Millisecond)
-	r.Target, r.Detail = strings.Clone(r.Target[:min(len(r.Target), maxText)]), store.Text(r.Detail[:min(len(r.Detail), maxText)])
+	r.Target, r.Detail = strings.Clone(r.Target[:min(len(r.Target), maxText)]), api.CleanText(r.Detail[:min(len(r.Detail), maxText)])
 	a.trail.mu.Lock()
 	a.trail.pending = append(a.trail.pending, r)
 	full := len(a.trail.pending) >= maxPending

@@ -61,7 +61,7 @@ func (c Change) Say(conversationID, text string) error {
 }
 
 func (c Change) say(conversationID, text string) (api.Message, error) {
-	message := api.Message{Conversation: conversationID, Author: c.Actor.Member, Text: store.Text(text)}
+	message := api.Message{Conversation: conversationID, Author: c.Actor.Member, Text: api.CleanText(text)}
 	if len(message.Text) > api.MaxMessage {
 		return message, remote.Errorf(remote.CodeTooLarge, "That makes a message of more than %d KiB. Say less, or send the rest as an attachment.", api.MaxMessage>>10)
 	}

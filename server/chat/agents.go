@@ -44,7 +44,7 @@ func (s *Service) Agent(ctx context.Context, actor auth.Actor, ref string) (api.
 
 // Agents lists the actor's agents.
 func (s *Service) Agents(ctx context.Context, actor auth.Actor) (api.Agents, error) {
-	if err := onlyPeople(actor); err != nil {
+	if err := actor.OnlyPeople(); err != nil {
 		return api.Agents{}, err
 	}
 	agents, err := s.store.View(ctx).AgentsOf(actor.ID, actor.Workspace)
@@ -109,7 +109,7 @@ func (s *Service) announce(agent api.Agent) (done func()) {
 func (c *change) addAgent(owner auth.Actor, agent store.Agent) error {
 	// Nobody could remove the agent of someone who left while their machine prepared it.
 	if _, err := c.Person(c.workspace, owner.ID); err != nil {
-		return explain(err, "You are no longer in this workspace. Ask an owner for an invitation.")
+		return store.Explain(err, "You are no longer in this workspace. Ask an owner for an invitation.")
 	}
 	if err := checkName(c.View, c.workspace, "an agent", agent.Name); err != nil {
 		return err
@@ -140,7 +140,7 @@ func (s *Service) ChangeAgent(ctx context.Context, actor auth.Actor, ref string,
 
 func configure(actor auth.Actor, agent *api.Agent, to api.AgentChange) error {
 	if to.Model != nil {
-		agent.Model = store.Text(strings.TrimSpace(*to.Model))
+		agent.Model = api.CleanText(strings.TrimSpace(*to.Model))
 	}
 	if to.Mode != nil {
 		agent.Mode = cmp.Or(*to.Mode, api.ModeAsk)
@@ -149,7 +149,7 @@ func configure(actor auth.Actor, agent *api.Agent, to api.AgentChange) error {
 		}
 	}
 	if to.Instructions != nil {
-		agent.Instructions = store.Text(*to.Instructions)
+		agent.Instructions = api.CleanText(*to.Instructions)
 	}
 	if !agent.Mode.Valid() {
 		return remote.Errorf(remote.CodeBadRequest, "There is no mode %.80q. Use %s, %s, %s or %s.", agent.Mode, api.ModePlan, api.ModeAsk, api.ModeAcceptEdits, api.ModeAllowAll)

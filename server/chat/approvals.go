@@ -16,11 +16,11 @@ var errNoGrant = remote.Errorf(api.CodeForbidden,
 	`A service token cannot allow what an agent asks, or let it act without asking. Sign in with "agentteam login", or use a personal token.`)
 
 func approvalOf(v store.View, actor auth.Actor, id string) (api.Approval, error) {
-	if err := onlyPeople(actor); err != nil {
+	if err := actor.OnlyPeople(); err != nil {
 		return api.Approval{}, err
 	}
 	approval, err := v.ApprovalOf(actor.ID, actor.Workspace, id)
-	return approval, explain(err, "No request %.80q is yours to answer.", id)
+	return approval, store.Explain(err, "No request %.80q is yours to answer.", id)
 }
 
 // Approval finds a request of an agent that the actor owns, or is an approver of.
@@ -30,7 +30,7 @@ func (s *Service) Approval(ctx context.Context, actor auth.Actor, id string) (ap
 
 // Approvals lists what waits for the actor's decision: of one agent, or with "" of all.
 func (s *Service) Approvals(ctx context.Context, actor auth.Actor, agentRef string) (api.Approvals, error) {
-	if err := onlyPeople(actor); err != nil {
+	if err := actor.OnlyPeople(); err != nil {
 		return api.Approvals{}, err
 	}
 	v := s.store.View(ctx)

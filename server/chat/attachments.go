@@ -96,7 +96,7 @@ func writeBlob(path string, content io.Reader) (size int64, err error) {
 // fileName keeps the last element of a path from any system, since a daemon will
 // save the file under it.
 func fileName(name string) string {
-	name = store.Text(name[strings.LastIndexAny(name, `/\`)+1:])
+	name = api.CleanText(name[strings.LastIndexAny(name, `/\`)+1:])
 	name = strings.TrimSpace(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return '_'
@@ -118,7 +118,7 @@ func uploadsOf(v store.View, actor auth.Actor, conversationID string, ids []stri
 			err = store.ErrNotFound
 		}
 		if err != nil {
-			return nil, explain(err, "%.80q is not an upload of yours to this conversation, or a message has it already. Upload the file again.", id)
+			return nil, store.Explain(err, "%.80q is not an upload of yours to this conversation, or a message has it already. Upload the file again.", id)
 		}
 		if !slices.Contains(attachments, upload.Attachment) {
 			attachments = append(attachments, upload.Attachment)
@@ -141,7 +141,7 @@ func (s *Service) OpenAttachment(ctx context.Context, actor auth.Actor, id strin
 		_, err = v.ConversationOf(actor.ID, actor.Workspace, found.Conversation)
 	}
 	if err != nil {
-		return api.Attachment{}, nil, explain(err, "Your conversations have no attachment %.80q.", id)
+		return api.Attachment{}, nil, store.Explain(err, "Your conversations have no attachment %.80q.", id)
 	}
 	file, err := os.Open(filepath.Join(s.blobs, found.ID))
 	if errors.Is(err, fs.ErrNotExist) {

@@ -13,14 +13,10 @@ package chat
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 
-	"github.com/agentteam/agentteam/api"
-	"github.com/agentteam/agentteam/server/auth"
 	"github.com/agentteam/agentteam/server/store"
-	"github.com/agentteam/agentteam/session/remote"
 )
 
 // Config is what a service is made of.
@@ -125,20 +121,4 @@ func (s signal) raise() {
 	case s <- struct{}{}:
 	default:
 	}
-}
-
-// explain turns the store's "not found" into a refusal.
-func explain(err error, format string, args ...any) error {
-	if errors.Is(err, store.ErrNotFound) {
-		return remote.Errorf(api.CodeNotFound, format, args...)
-	}
-	return err
-}
-
-// onlyPeople keeps from an agent what would widen its own reach.
-func onlyPeople(actor auth.Actor) error {
-	if actor.Kind != api.MemberPerson {
-		return auth.ErrAgent
-	}
-	return nil
 }

@@ -23,7 +23,7 @@ func conversationOf(v store.View, actor auth.Actor, ref string) (store.Conversat
 		return store.Conversation{}, errForNobody
 	}
 	conversation, err := v.SharedConversation(actor.ID, actor.Person, actor.Workspace, strings.TrimLeft(ref, "@#"))
-	return conversation, explain(err, "You have no agent or channel %.80q. Check the name, or create it first.", ref)
+	return conversation, store.Explain(err, "You have no agent or channel %.80q. Check the name, or create it first.", ref)
 }
 
 // openConversationOf is for a change.
@@ -71,7 +71,7 @@ func (s *Service) CreateChannel(ctx context.Context, actor auth.Actor, in api.Ne
 		ID: store.NewID("c"), Name: strings.TrimPrefix(in.Name, "#"), Kind: api.Channel, Members: []api.Member{actor.Member},
 	}}
 	err := s.update(ctx, actor.Workspace, func(c *change) error {
-		if err := cmp.Or(onlyPeople(actor), checkName(c.View, actor.Workspace, "a channel", channel.Name)); err != nil {
+		if err := cmp.Or(actor.OnlyPeople(), checkName(c.View, actor.Workspace, "a channel", channel.Name)); err != nil {
 			return err
 		}
 		for _, ref := range in.Members {
@@ -129,7 +129,7 @@ func (s *Service) changeChannel(ctx context.Context, actor auth.Actor, ref strin
 	var channel store.Conversation
 	err := s.update(ctx, actor.Workspace, func(c *change) (err error) {
 		channel, err = openConversationOf(c.View, actor, ref)
-		if err = cmp.Or(onlyPeople(actor), err); err != nil {
+		if err = cmp.Or(actor.OnlyPeople(), err); err != nil {
 			return err
 		}
 		if channel.Kind != api.Channel {
@@ -164,7 +164,7 @@ func admit(v store.View, actor auth.Actor, channel *store.Conversation, ref stri
 	}
 	switch {
 	case err != nil:
-		return explain(err, "%.80q is neither an agent that you may talk to nor a person in this workspace.", ref)
+		return store.Explain(err, "%.80q is neither an agent that you may talk to nor a person in this workspace.", ref)
 	case slices.ContainsFunc(channel.Members, is(member.ID)):
 		return nil
 	case member.Kind == api.MemberPerson && actor.ID != channel.CreatorID:

@@ -16,7 +16,7 @@ import (
 
 // reachableAgent finds an agent that is the actor's own, or open to them.
 func reachableAgent(v store.View, actor auth.Actor, ref string) (store.Agent, error) {
-	if err := onlyPeople(actor); err != nil {
+	if err := actor.OnlyPeople(); err != nil {
 		return store.Agent{}, err
 	}
 	name := strings.TrimPrefix(ref, "@")

@@ -28,7 +28,7 @@ func messageOf(v store.View, actor auth.Actor, id string) (api.Message, error) {
 		_, err = v.SharedConversation(actor.ID, actor.Person, actor.Workspace, message.Conversation)
 	}
 	if err != nil {
-		return api.Message{}, explain(err, "Your conversations have no message %.80q.", id)
+		return api.Message{}, store.Explain(err, "Your conversations have no message %.80q.", id)
 	}
 	return withTurns(v, actor, message)
 }

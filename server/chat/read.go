@@ -13,7 +13,7 @@ import (
 func (s *Service) MarkRead(ctx context.Context, actor auth.Actor, ref string, seq int64) (mark api.ReadMark, err error) {
 	err = s.update(ctx, actor.Workspace, func(c *change) error {
 		conversation, err := conversationOf(c.View, actor, ref)
-		if err = cmp.Or(onlyPeople(actor), err); err != nil {
+		if err = cmp.Or(actor.OnlyPeople(), err); err != nil {
 			return err
 		}
 		mark, err = c.MarkRead(actor.ID, api.ReadMark{Conversation: conversation.ID, Read: min(seq, conversation.Last)})

@@ -119,7 +119,7 @@ func (c *change) apply(machineID string, record command.Record) error {
 	case err != nil || turn.MachineID != machineID || turn.Status.Ended():
 		return err
 	case record.Started != nil:
-		turn.Status, turn.Started, turn.Before = api.TurnRunning, store.Now(), store.Text(record.Started.Before)
+		turn.Status, turn.Started, turn.Before = api.TurnRunning, store.Now(), api.CleanText(record.Started.Before)
 		return c.saveTurn(turn)
 	case record.Reply != nil:
 		return c.reply(turn, record.Reply.Text)
@@ -169,7 +169,7 @@ func (c *change) conclude(turn store.Turn, end command.Ended) error {
 		end.Status = api.TurnFailed
 	}
 	turn.Code, turn.Detail = shorten(end.Code, maxDetail), shorten(end.Detail, maxDetail)
-	turn.Before, turn.After = store.Text(cmp.Or(end.Before, turn.Before)), store.Text(end.After)
+	turn.Before, turn.After = api.CleanText(cmp.Or(end.Before, turn.Before)), api.CleanText(end.After)
 	turn.Files, turn.Changed = end.Files[:min(len(end.Files), api.MaxTurnFiles)], max(end.Changed, len(end.Files))
 	if end.Status == api.TurnFailed || end.Status == api.TurnCut {
 		_, asked, err := c.placeOf(turn)
@@ -189,7 +189,7 @@ func (c *change) conclude(turn store.Turn, end command.Ended) error {
 // shorten makes text fit a limit in bytes, as the store will keep it.
 func shorten(text string, limit int) string {
 	const mark = " [cut]"
-	if text = store.Text(text); len(text) <= limit {
+	if text = api.CleanText(text); len(text) <= limit {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark

@@ -22,7 +22,7 @@ const maxSendsPerMinute = 30
 // Send stores a message and the turns that it asks for. With a key that the actor
 // has used before, it returns that message instead.
 func (s *Service) Send(ctx context.Context, actor auth.Actor, ref string, in api.NewMessage, key string) (api.Sent, error) {
-	in.Text = store.Text(in.Text)
+	in.Text = api.CleanText(in.Text)
 	switch {
 	case len(in.Text) > api.MaxMessage:
 		return api.Sent{}, remote.Errorf(remote.CodeTooLarge, "A message may have %d KiB of text. Send more as an attachment.", api.MaxMessage>>10)
@@ -111,7 +111,7 @@ func threadOf(v store.View, conversationID, messageID string) (string, error) {
 	if err == nil && message.Conversation != conversationID {
 		err = store.ErrNotFound
 	}
-	return cmp.Or(message.Thread, message.ID), explain(err, "This conversation has no message %.80q, so no such thread.", messageID)
+	return cmp.Or(message.Thread, message.ID), store.Explain(err, "This conversation has no message %.80q, so no such thread.", messageID)
 }
 
 func (c *change) addMessage(message *api.Message, receipt store.Receipt) error {
@@ -138,7 +138,7 @@ func (s *Service) Resend(ctx context.Context, actor auth.Actor, id string) (api.
 	var sent api.Sent
 	err := s.update(ctx, actor.Workspace, func(c *change) error {
 		message, err := messageOf(c.View, actor, id)
-		if err = cmp.Or(onlyPeople(actor), err); err != nil {
+		if err = cmp.Or(actor.OnlyPeople(), err); err != nil {
 			return err
 		}
 		conversation, err := openConversationOf(c.View, actor, message.Conversation)

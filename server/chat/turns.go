@@ -18,7 +18,7 @@ func turnOf(v store.View, actor auth.Actor, id string) (store.Turn, error) {
 	if turn.Turn = seen; err == nil && (!visible || turn.WorkspaceID != actor.Workspace) {
 		turn, err = store.Turn{}, store.ErrNotFound
 	}
-	return turn, explain(err, "You have no turn %.80q.", id)
+	return turn, store.Explain(err, "You have no turn %.80q.", id)
 }
 
 func plainTurn(turn store.Turn) api.Turn { return turn.Turn }

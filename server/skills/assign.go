@@ -83,7 +83,7 @@ func (s *Service) Assign(ctx context.Context, actor auth.Actor, agentRef, ref, v
 
 // Unassign takes a skill from one of the actor's agents.
 func (s *Service) Unassign(ctx context.Context, actor auth.Actor, agentRef, name string) (taken api.AgentSkill, err error) {
-	if err := onlyPeople(actor); err != nil {
+	if err := actor.OnlyPeople(); err != nil {
 		return taken, err
 	}
 	err = s.change(ctx, actor, func(tx *store.Tx) ([]store.Agent, error) {

@@ -46,15 +46,8 @@ func New(st *store.Store, agents Agents, blobsDir string, logger *slog.Logger) (
 	return &Service{store: st, agents: agents, blobs: blobs, logger: logger}, err
 }
 
-func onlyPeople(actor auth.Actor) error {
-	if actor.Kind != api.MemberPerson {
-		return auth.ErrAgent
-	}
-	return nil
-}
-
 func find(v store.View, actor auth.Actor, ref string) (api.Skill, error) {
-	if err := onlyPeople(actor); err != nil {
+	if err := actor.OnlyPeople(); err != nil {
 		return api.Skill{}, err
 	}
 	found, err := v.Skill(actor.Workspace, ref)
@@ -66,7 +59,7 @@ func find(v store.View, actor auth.Actor, ref string) (api.Skill, error) {
 
 // List gives all of the workspace's skills.
 func (s *Service) List(ctx context.Context, actor auth.Actor) (api.Skills, error) {
-	if err := onlyPeople(actor); err != nil {
+	if err := actor.OnlyPeople(); err != nil {
 		return api.Skills{}, err
 	}
 	all, err := s.store.View(ctx).Skills(actor.Workspace)
@@ -83,7 +76,7 @@ func (s *Service) Read(ctx context.Context, actor auth.Actor, ref string) (api.S
 
 // Put creates the actor's skill of that name, or replaces all of its files.
 func (s *Service) Put(ctx context.Context, actor auth.Actor, name string, files []api.SkillFile) (saved api.Skill, err error) {
-	if err := onlyPeople(actor); err != nil {
+	if err := actor.OnlyPeople(); err != nil {
 		return saved, err
 	}
 	folder, err := skill.New(files)

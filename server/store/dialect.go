@@ -63,9 +63,3 @@ var (
 			END LOOP; END $$`,
 	}
 )
-
-// Text returns s as the store keeps it. PostgreSQL refuses NUL and invalid UTF-8,
-// and SQLite cuts at the one and hands the other on, so both become U+FFFD.
-func Text(s string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
-}

@@ -82,7 +82,7 @@ func (v View) SentSince(agentID string, since time.Time) (int, error) {
 
 // AddMessage stores a message, and fills in its ID, Seq and time.
 func (tx *Tx) AddMessage(m *api.Message, receipt Receipt) (err error) {
-	m.ID, m.Created, m.Text = NewID("msg"), Now(), Text(m.Text)
+	m.ID, m.Created, m.Text = NewID("msg"), Now(), api.CleanText(m.Text)
 	m.Seq, err = one(tx.View, scanValue[int64], `UPDATE conversations SET last_seq = last_seq + 1 WHERE id = $1 RETURNING last_seq`, m.Conversation)
 	if err != nil {
 		return err

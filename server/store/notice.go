@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/agentteam/agentteam/api"
 )
 
 const (
@@ -52,7 +54,7 @@ func (v View) notify(notice Notice) error {
 	if err != nil || string(text) == "{}" {
 		return err
 	}
-	return v.exec(`SELECT pg_notify('`+noticeChannel+`', piece) FROM unnest($1::text[]) AS piece`, split(Text(string(text))))
+	return v.exec(`SELECT pg_notify('`+noticeChannel+`', piece) FROM unnest($1::text[]) AS piece`, split(api.CleanText(string(text))))
 }
 
 // split cuts text into pieces, which arrive together. Each starts with the number of those

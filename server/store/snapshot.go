@@ -11,6 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
+
+	"github.com/agentteam/agentteam/api"
 )
 
 // A page ends at one of these.
@@ -140,7 +142,7 @@ func (v View) pagesOf(table string, columns []string, take func(Page) bool) erro
 					values[i] = int64(1)
 				}
 			case string:
-				values[i], size = Text(value), size+len(value)
+				values[i], size = api.CleanText(value), size+len(value)
 			case []byte:
 				size += len(value)
 			default:

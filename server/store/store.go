@@ -26,9 +26,6 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
-// ErrNotFound says that no row matched.
-var ErrNotFound = errors.New("not found")
-
 // Transactions take the write lock at their start: one that took it later could
 // fail at once instead of waiting its turn.
 const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=foreign_keys(ON)"

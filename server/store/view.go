@@ -6,10 +6,12 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"time"
+
+	"github.com/agentteam/agentteam/api"
 )
 
 // View reads for one caller, until that caller's context ends. Every string that it
-// gives the database has been through [Text].
+// gives the database has been through [api.CleanText].
 type View struct {
 	ctx     context.Context
 	dialect *dialect
@@ -123,7 +125,7 @@ func scanValue[T any](r row) (value T, err error) {
 func texts(args []any) []any {
 	for i, arg := range args {
 		if s, ok := arg.(string); ok {
-			args[i] = Text(s)
+			args[i] = api.CleanText(s)
 		}
 	}
 	return args

@@ -16,7 +16,7 @@ import (
 
 func reviewOf(v store.View, actor auth.Actor, id string) (api.ReviewRequest, error) {
 	request, err := v.ReviewRequestOf(readerOf(actor), id)
-	return request.ReviewRequest, explain(err, "You have no review request %.80q.", id)
+	return request.ReviewRequest, store.Explain(err, "You have no review request %.80q.", id)
 }
 
 // ReviewRequest finds one that the actor made or is to answer.

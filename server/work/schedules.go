@@ -19,7 +19,7 @@ const maxLiveSchedules = 100
 
 func scheduleOf(v store.View, actor auth.Actor, id string) (api.Schedule, error) {
 	schedule, err := v.ScheduleOf(readerOf(actor), id)
-	return schedule.Schedule, explain(err, "You have no schedule %.80q. List the schedules to see their IDs.", id)
+	return schedule.Schedule, store.Explain(err, "You have no schedule %.80q. List the schedules to see their IDs.", id)
 }
 
 // Schedule finds one that runs the actor, for the actor, or on one of their agents.

@@ -22,7 +22,7 @@ const (
 
 func taskOf(v store.View, actor auth.Actor, ref string) (api.Task, error) {
 	task, err := v.TaskOf(readerOf(actor), strings.TrimPrefix(strings.TrimSpace(ref), "#"))
-	return task, explain(err, "Your conversations have no task %.80q. List the tasks to see their numbers.", ref)
+	return task, store.Explain(err, "Your conversations have no task %.80q. List the tasks to see their numbers.", ref)
 }
 
 // Task finds a task in the actor's conversations by ID or number.
@@ -158,7 +158,7 @@ func mayReword(c chat.Change, task api.Task) error {
 
 func reword(task *api.Task, to api.TaskChange) (err error) {
 	if to.Title != nil {
-		task.Title = store.Text(strings.Join(strings.Fields(*to.Title), " "))
+		task.Title = api.CleanText(strings.Join(strings.Fields(*to.Title), " "))
 		if n := utf8.RuneCountInString(task.Title); n == 0 || n > maxTitle {
 			return badRequest("A task needs a title of 1 to %d characters. Say more in its description.", maxTitle)
 		}

@@ -13,7 +13,6 @@ package work
 
 import (
 	"cmp"
-	"errors"
 	"log/slog"
 	"math"
 	"strconv"
@@ -79,17 +78,9 @@ func badRequest(format string, args ...any) error {
 	return remote.Errorf(remote.CodeBadRequest, format, args...)
 }
 
-// explain turns the store's "not found" into a refusal.
-func explain(err error, format string, args ...any) error {
-	if errors.Is(err, store.ErrNotFound) {
-		return remote.Errorf(api.CodeNotFound, format, args...)
-	}
-	return err
-}
-
 // setText stores text in a field if it is within the limit. what starts a sentence.
 func setText(field *string, what, text string) error {
-	if *field = store.Text(strings.TrimSpace(text)); len(*field) > maxText {
+	if *field = api.CleanText(strings.TrimSpace(text)); len(*field) > maxText {
 		return remote.Errorf(remote.CodeTooLarge, "%s may have %d KiB. Keep the rest in a file, and name that.", what, maxText>>10)
 	}
 	return nil
