@@ -125,7 +125,10 @@ func TestEachServerSeesOnlyItsOwnFolders(t *testing.T) {
 	d.wantRead(play, "hello\n", "", endpoint.CodeNotFound)
 	for server, want := range map[*testserver.Server][]endpoint.Folder{work: {{Name: "all", Available: true}}, play: nil} {
 		reply, err := elastic.Call(t.Context(), server.Invoker, testserver.Machine, endpoint.MachineFolders, endpoint.FoldersInput{}, elastic.Options{})
-		if err != nil || !slices.Equal(reply.Output.Folders, want) {
+		if err != nil || !slices.EqualFunc(reply.Output.Folders, want, func(got, want endpoint.Folder) bool {
+			want.ID = got.ID // It is made from the directory.
+			return got == want && got.ID != ""
+		}) {
 			t.Errorf("got %+v, %v; want %+v", reply.Output, err, want)
 		}
 	}

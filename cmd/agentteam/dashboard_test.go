@@ -82,7 +82,7 @@ func TestAServerExportsWhatTheDashboardNames(t *testing.T) {
 		check(err)
 		downloads = append(downloads, download)
 	}
-	for _, download := range downloads {
+	for _, download := range downloads { //nolint:bodyclose // This closes it.
 		download.Body.Close()
 	}
 	dialer, err := quictransport.NewDialer(quictransport.DialerConfig{URL: "http://" + server.Local})

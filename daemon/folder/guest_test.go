@@ -21,7 +21,7 @@ func TestTheManualListsTheSecretNames(t *testing.T) {
 
 func TestASecretNameIsKnownInAnySpelling(t *testing.T) {
 	for name, want := range map[string]bool{
-		".ENV": true, ".env. ": true, ".e\u200cnv": true, "a.\u212aey": true, ".\u017fsh": true, "id_rsa.pub": true, ".env.local~": true,
+		".ENV": true, ".env. ": true, ".e\u200cnv": true, "a.\u212aey": true, ".\u017fsh": true, "id_rsa.pub": true, ".env.local~": true, //nolint:gocritic // Windows drops the space.
 		".env.example": false, "environment": false, "key": false, ".gitignore": false,
 	} {
 		if isSecret(name) != want {

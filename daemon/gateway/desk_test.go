@@ -187,7 +187,7 @@ func (w *window) post(route string, body any) answer { return w.do(http.MethodPo
 // follow returns the body of an answer that goes on.
 func (w *window) follow(route string) io.Reader {
 	w.t.Helper()
-	response, err := w.http.Do(w.request(http.MethodGet, route, nil)) //nolint:bodyclose // the clean-up closes it
+	response, err := w.http.Do(w.request(http.MethodGet, route, nil))
 	check(w.t, err)
 	w.t.Cleanup(func() { response.Body.Close() })
 	if response.StatusCode != http.StatusOK {

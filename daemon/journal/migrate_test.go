@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"strings"
+	"slices"
 	"testing"
 )
 
@@ -12,7 +13,7 @@ func TestAJournalMigratesWholeAndAnOlderReleaseRefusesIt(t *testing.T) {
 	path, present := filepath.Join(t.TempDir(), "journal.db"), migrations
 	defer func() { migrations = present }()
 	use := func(path string, change func(*Tx), later ...string) error {
-		migrations = append(present[:len(present):len(present)], later...)
+		migrations = slices.Concat(present, later)
 		j, err := Open(path, slog.New(slog.DiscardHandler))
 		if err != nil {
 			return err

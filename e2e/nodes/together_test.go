@@ -236,7 +236,7 @@ func revokes(s *site) {
 	stream, err := s.open("GET", s.b.at("/api/v1/workspaces/default/events"), nil, "Authorization", "Bearer "+token.Secret)
 	s.check(err)
 	defer stream.Body.Close()
-	s.check(want(stream.StatusCode == 200, "the stream: %s", stream.Status))
+	s.check(want(stream.StatusCode == http.StatusOK, "the stream: %s", stream.Status))
 	s.check(s.a.api.RevokeToken(s.ctx, token.ID))
 	_, _ = io.Copy(io.Discard, stream.Body)
 	s.check(s.ctx.Err())

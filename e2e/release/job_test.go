@@ -94,7 +94,7 @@ func doesItsJob(t *testing.T, program, runtime string) {
 	has(t, client("cat", "laptop:app/greeting"), "hello")
 	has(t, client("diff", "laptop:app"), "+hello")
 
-	page := must(server.Client.Open(ctx, "http://"+server.Local+"/", nil))
+	page := must(server.Client.Open(ctx, "http://"+server.Local+"/", nil)) //nolint:bodyclose // The next line does.
 	defer page.Body.Close()
 	has(t, string(must(io.ReadAll(page.Body))), `src="/assets/`)
 }

@@ -119,7 +119,7 @@ func (s *stage) addOIDC() {
 		var page api.OIDCRedirect
 		_, answer := s.call(s.as(""), http.MethodPost, api.Prefix+route, body)
 		check(json.Unmarshal([]byte(answer), &page))
-		resp := must(s.http.Do(must(http.NewRequestWithContext(s.ctx, http.MethodGet, page.URL, nil))))
+		resp := must(s.http.Do(must(http.NewRequestWithContext(s.ctx, http.MethodGet, page.URL, nil)))) //nolint:bodyclose // The next line does.
 		defer resp.Body.Close()
 		return must(resp.Location()).Query()
 	}

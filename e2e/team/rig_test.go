@@ -3,21 +3,21 @@
 package team
 
 import (
-	"github.com/oauth2-proxy/mockoidc"
-	"net/netip"
-
 	"archive/tar"
 	"context"
 	"errors"
 	"io"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/oauth2-proxy/mockoidc"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/client"

@@ -185,11 +185,12 @@ func (r *Reader) Pages() iter.Seq2[store.Page, error] {
 		for {
 			var page store.Page
 			header, err := r.tar.Next()
-			if errors.Is(err, tarstream.ErrEnd) {
+			switch {
+			case errors.Is(err, tarstream.ErrEnd):
 				return
-			} else if err != nil || !strings.HasPrefix(header.Name, tablesPrefix) {
+			case err != nil || !strings.HasPrefix(header.Name, tablesPrefix):
 				err = ErrDamaged
-			} else {
+			default:
 				err = r.decode(pageDecoding.Unmarshal, &page)
 			}
 			if !yield(page, err) || err != nil {

@@ -61,7 +61,7 @@ func Write(ctx context.Context, to io.Writer, source Source) (Summary, error) {
 func (w *writer) write() error {
 	var blobs []store.Blob
 	err := w.Store.Snapshot(w.ctx, func(s *store.Snapshot) (err error) {
-		w.Manifest = Manifest{format, w.Source.Version, s.Schema, time.Now().UTC().Truncate(time.Second), w.Source.Blobs != ""}
+		w.Manifest = Manifest{format, w.Source.Version, s.Schema, time.Now().UTC().Truncate(time.Second), w.Blobs != ""}
 		blobs, err = w.blobsOf(s)
 		return err
 	})
@@ -137,11 +137,11 @@ func (w *writer) finish(s *store.Snapshot) error {
 }
 
 func (w *writer) blobsOf(s *store.Snapshot) ([]store.Blob, error) {
-	if w.Source.Blobs == "" {
+	if w.Blobs == "" {
 		return nil, nil
 	}
 	blobs, err := s.Blobs()
-	if _, absent := os.Stat(w.Source.Blobs); len(blobs) > 0 && absent != nil {
+	if _, absent := os.Stat(w.Blobs); len(blobs) > 0 && absent != nil {
 		return nil, fmt.Errorf("%w: give the --blobs that the server runs with", absent)
 	}
 	return blobs, err
@@ -154,7 +154,7 @@ func (w *writer) addBlobs(blobs []store.Blob) (overtaken bool, err error) {
 		if w.copied[b.Path] == b {
 			continue
 		}
-		place := filepath.Join(w.Source.Blobs, filepath.FromSlash(b.Path))
+		place := filepath.Join(w.Blobs, filepath.FromSlash(b.Path))
 		if b.Revision > 0 {
 			err = w.addBundle(bundlesPrefix+b.Path, place)
 		} else {

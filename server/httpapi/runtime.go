@@ -122,11 +122,13 @@ func (s *service) trajectory(ctx context.Context, actor auth.Actor, in *trajecto
 		input.Conversation = conversation.ID
 	}
 	guest := agent.Access != api.AccessOwner
-	if guest && in.Turn != "" {
+	switch {
+	case !guest:
+	case in.Turn != "":
 		_, err = s.Chat.Turn(ctx, actor, in.Turn)
-	} else if guest && input.Conversation != "" && input.Conversation != agent.Conversation {
+	case input.Conversation != "" && input.Conversation != agent.Conversation:
 		err = remote.Errorf(api.CodeForbidden, "In a channel, others' turns are for them and the agent's owner. Name a turn of your own.")
-	} else if guest {
+	default:
 		input.Conversation = agent.Conversation
 	}
 	if err != nil {
