@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"log/slog"
 	"sync"
@@ -169,65 +168,6 @@ func (s *Server) Close() {
 	s.stop(errStopping)
 	s.mu.Unlock()
 	s.links.Wait()
-}
-
-// Accept judges a daemon's greeting.
-func (s *Server) Accept(offer *quictransport.Offer) {
-	err := s.admit(offer)
-	if refusal, ok := errors.AsType[*quictransport.Refusal](err); ok {
-		s.config.Logger.Debug("refused a link", "code", refusal.Code)
-		offer.Refuse(refusal)
-	}
-}
-
-// asRefusal keeps the failures of Authenticate and Claim from the daemon.
-func (s *Server) asRefusal(err error) error {
-	if _, refused := errors.AsType[*quictransport.Refusal](err); err == nil || refused {
-		return err
-	}
-	if s.ctx.Err() != nil {
-		return errStopping
-	}
-	s.config.Logger.Error("cannot check a machine key", "error", err)
-	return ErrUnavailable
-}
-
-func (s *Server) admit(offer *quictransport.Offer) error {
-	began := s.disconnects.Load()
-	peer, err := s.config.Authenticate(s.ctx, offer.Bearer)
-	if err != nil {
-		return s.asRefusal(err)
-	}
-	greeting, protocol, err := s.agree(offer.Payload)
-	if err != nil {
-		return err
-	}
-
-	s.mu.Lock()
-	seat := s.seat(peer.Machine)
-	s.mu.Unlock()
-	seat.turn <- struct{}{}
-	defer func() { <-seat.turn }()
-
-	// Were the newcomer always to win, two daemons with one key would evict each
-	// other for ever.
-	if old := s.Link(peer.Machine); old != nil && old.greeting.Process != greeting.Process && old.answers() {
-		return ErrKeyInUse
-	}
-	if s.config.Claim != nil {
-		if err := s.config.Claim(s.ctx, offer.Bearer, peer, greeting.Process); err != nil {
-			return s.asRefusal(err)
-		}
-		defer s.awaitClaimed(seat, peer)()
-	}
-	w := welcome{rand.Text(), protocol, s.capabilities}
-	answer, _ := remote.Encode(w)
-	conn, err := offer.Accept(answer)
-	if err != nil {
-		return err
-	}
-	s.seatLink(seat, newLink(peer, greeting, w, conn, seat.traffic), began)
-	return nil
 }
 
 func (s *Server) seatLink(seat *seat, link *Link, began uint64) {
