@@ -86,7 +86,7 @@ type copyingCache struct{ tls.ClientSessionCache }
 
 func (c copyingCache) Get(key string) (*tls.ClientSessionState, bool) {
 	shared, ok := c.ClientSessionCache.Get(key)
-	if !ok {
+	if !ok || shared == nil { // When two dials drop one ticket, the second leaves a nil in its place.
 		return nil, false
 	}
 	ticket, state, err := shared.ResumptionState()
