@@ -12,6 +12,7 @@ import (
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/server/auth"
+	"github.com/agentteam/agentteam/server/store"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -92,6 +93,9 @@ const serverFault = "The request failed on the server. Its log says why."
 
 // problem returns what the caller may learn of err, and sets the headers that go with it.
 func (s *service) problem(header http.Header, err error) *api.Problem {
+	if store.Unreachable(err) {
+		return newProblem(api.CodeNoDatabase, "The server lost its database during the request, so a change may or may not have been stored. Try again in a moment.")
+	}
 	if _, ok := errors.AsType[*remote.Error](err); !ok && remote.CodeOf(err) == remote.CodeInternal {
 		s.Logger.Error("a request failed", "error", err)
 		return newProblem(remote.CodeInternal, serverFault)

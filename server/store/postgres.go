@@ -3,10 +3,13 @@ package store
 import (
 	"cmp"
 	"context"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
 
@@ -101,6 +104,35 @@ func (s *sockets) track(dial pgconn.DialFunc) pgconn.DialFunc {
 		s.open.Store(socket, nil)
 		return socket, nil
 	}
+}
+
+func (t *trackedSocket) Read(p []byte) (int, error) {
+	n, err := t.Conn.Read(p)
+	return n, markLost(err)
+}
+
+func (t *trackedSocket) Write(p []byte) (int, error) {
+	n, err := t.Conn.Write(p)
+	return n, markLost(err)
+}
+
+// markLost leaves a timeout alone, since that is how the driver cancels a query.
+func markLost(err error) error {
+	if err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
+		return err
+	}
+	return fmt.Errorf("%w: %s", errLost, err.Error()) // The driver would replace an error that wraps io.EOF.
+}
+
+var errLost = errors.New("lost the connection to the database")
+
+// Unreachable reports whether err comes of PostgreSQL being down or out of reach.
+func Unreachable(err error) bool {
+	_, dialling := errors.AsType[*pgconn.ConnectError](err)
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	const shuttingDown = "57P0"
+	return dialling || refused && strings.HasPrefix(refusal.Code, shuttingDown) ||
+		errors.Is(err, errLost) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed)
 }
 
 func (t *trackedSocket) Close() error {
