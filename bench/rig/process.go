@@ -112,6 +112,9 @@ type Process struct {
 // Signal sends a signal, such as SIGSTOP to play a laptop's sleep.
 func (p *Process) Signal(signal os.Signal) error { return p.process.Signal(signal) }
 
+// PID is the program's process ID.
+func (p *Process) PID() int { return p.process.Pid }
+
 // Exited reports whether the program has ended.
 func (p *Process) Exited() bool {
 	select {

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"net/http"
+	"runtime"
 
 	"github.com/agentteam/agentteam/daemon/channel"
 )
@@ -17,6 +18,8 @@ type Status struct {
 	KeepRunning bool `json:"keep_running,omitempty"`
 	// Turns counts the agents' turns that are under way.
 	Turns int `json:"turns"`
+	// Goroutines shows a leak.
+	Goroutines int `json:"goroutines,omitempty"`
 	// ProfileProblem says why the profile's file is not in effect.
 	ProfileProblem string           `json:"profile_problem,omitempty"`
 	Servers        []channel.Status `json:"servers"`
@@ -27,6 +30,7 @@ func (l *Listener) status(config Config) Status {
 	status := Status{
 		Running: true, Identity: &identity, URL: l.url, Orphaned: identity.Owner.Orphaned(),
 		KeepRunning: config.Profile.Current().Desktop.KeepRunning, Turns: config.Daemon.Turns(), Servers: config.Daemon.Status(),
+		Goroutines: runtime.NumGoroutine(),
 	}
 	if err := config.Profile.Problem(); err != nil {
 		status.ProfileProblem = err.Error()

@@ -121,15 +121,8 @@ func (s *site) startNode(name string, flags ...string) *node {
 
 // startNginx takes its configuration from the manual, and shows the server's own identity.
 func (s *site) startNginx() {
-	_, block, _ := strings.Cut(string(must(os.ReadFile("../../docs/nodes.md"))), "```nginx")
-	block, _, _ = strings.Cut(block, "```")
-	identity, dir := filepath.Join(s.dir, "a", "data", "identity.pem"), s.t.TempDir()
-	block = strings.NewReplacer("node1.example.com:7443", s.a.Listen, "node2.example.com:7443", s.b.Listen+" backup",
-		"listen 443", "listen "+strings.TrimPrefix(s.url, "https://"),
-		"/etc/ssl/team.example.com/chain.pem", identity, "/etc/ssl/team.example.com/key.pem", identity).Replace(block)
-	check(os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(`daemon off; master_process off; pid nginx.pid; events {} http { access_log off;
-		client_body_temp_path body; proxy_temp_path proxy; fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;`+block+"}"), 0o600))
-	nginx := must(rig.Command{Args: []string{"nginx", "-e", "stderr", "-p", dir, "-c", "nginx.conf"}}.Start(filepath.Join(dir, "log")))
+	manual, identity := string(must(os.ReadFile("../../docs/nodes.md"))), filepath.Join(s.dir, "a", "data", "identity.pem")
+	nginx := must(rig.StartBalancer(nil, s.t.TempDir(), manual, strings.TrimPrefix(s.url, "https://"), identity, s.a.Listen, s.b.Listen+" backup"))
 	s.t.Cleanup(nginx.Kill)
 	s.http.Transport = &http.Transport{TLSClientConfig: trusting(identity)}
 	s.front = client.New(s.url, s.a.Token, s.http.Transport)

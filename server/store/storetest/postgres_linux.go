@@ -69,7 +69,7 @@ func runOnPostgres(m *testing.M) error {
 }
 
 func start(dir string) (*exec.Cmd, error) {
-	bin, err := binDir()
+	bin, err := PostgresPrograms()
 	if err != nil {
 		return nil, err
 	}
@@ -93,8 +93,8 @@ func start(dir string) (*exec.Cmd, error) {
 	return server, server.Start()
 }
 
-// binDir looks where Debian keeps the server, which is not on the PATH.
-func binDir() (string, error) {
+// PostgresPrograms finds the directory of the server, which Debian keeps off the PATH.
+func PostgresPrograms() (string, error) {
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	if path, err := exec.LookPath("initdb"); err == nil {
 		found = append(found, path)
