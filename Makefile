@@ -32,9 +32,9 @@ install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install bin/agentteam "$(DESTDIR)$(PREFIX)/bin/agentteam"
 
-# SQLite is C turned into Go. Watching it for races finds none of ours, and takes most of the tests' time.
+# SQLite is C turned into Go. The pointer checks that come with -race take most of its time.
 test: web/node_modules
-	go test -race -gcflags='modernc.org/...=-race=false -d=checkptr=0' ./...
+	go test -race -gcflags='modernc.org/...=-d=checkptr=0' ./...
 	$(NPM) test
 
 lint: $(LINT) $(SHELLCHECK) web/node_modules

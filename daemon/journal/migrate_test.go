@@ -4,8 +4,8 @@ import (
 	"errors"
 	"log/slog"
 	"path/filepath"
-	"strings"
 	"slices"
+	"strings"
 	"testing"
 )
 

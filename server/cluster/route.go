@@ -155,7 +155,7 @@ func (n *Node) Reach(ctx context.Context, machineID string) error {
 			v.holder = seat.Node
 			return errMisdirected
 		case time.Now().After(v.deadline) || !pause(ctx, lookAgain):
-			return cmp.Or(ctx.Err(), error(session.ErrMachineOffline))
+			return cmp.Or(ctx.Err(), session.ErrMachineOffline)
 		}
 	}
 }
