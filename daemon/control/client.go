@@ -56,9 +56,6 @@ func Attach(ctx context.Context, home string) (*Client, error) {
 	return c, nil
 }
 
-// URL is where the daemon listens.
-func (c *Client) URL() string { return c.url }
-
 func (c *Client) call(ctx context.Context, method, route string, in request, answer any) error {
 	var body []byte
 	if method == http.MethodPost {

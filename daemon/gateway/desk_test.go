@@ -116,19 +116,23 @@ type window struct {
 }
 
 func (d *desk) open() *window {
-	return newWindow(d.t, d.control.URL(), d.lease("/reconcile", ""))
+	return newWindow(d.t, d.receipt().URL, d.lease("/reconcile", ""))
 }
 
-// lease asks the control plane as the desktop app's host does, with the receipt's capability.
-func (d *desk) lease(operation, session string) uisession.Lease {
-	var receipt struct{ Capability string }
-	if err := json.Unmarshal(must(os.ReadFile(filepath.Join(d.home, "daemon.json"))), &receipt); err != nil {
+// receipt is what the desktop app's host knows of the daemon.
+func (d *desk) receipt() (r struct{ URL, Capability string }) {
+	if err := json.Unmarshal(must(os.ReadFile(filepath.Join(d.home, "daemon.json"))), &r); err != nil {
 		d.t.Fatal(err)
 	}
-	return as[uisession.Lease](newWindow(d.t, d.control.URL(), uisession.Lease{}).do(
+	return r
+}
+
+// lease asks the control plane as that host does.
+func (d *desk) lease(operation, session string) uisession.Lease {
+	return as[uisession.Lease](newWindow(d.t, d.receipt().URL, uisession.Lease{}).do(
 		http.MethodPost, gateway.Prefix+"/control/v2/ui-sessions"+operation,
 		map[string]any{"process": d.control.Process, "owner": d.control.Owner, "session": session},
-		"AgentTeam-Control", receipt.Capability, "AgentTeam-Instance", d.control.Instance))
+		"AgentTeam-Control", d.receipt().Capability, "AgentTeam-Instance", d.control.Instance))
 }
 
 func newWindow(t *testing.T, base string, lease uisession.Lease) *window {
