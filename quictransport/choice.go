@@ -10,7 +10,8 @@ import (
 
 const (
 	// headStart is how long one carrier has to itself before the next joins in.
-	headStart = 250 * time.Millisecond
+	headStart     = 250 * time.Millisecond
+	busyHeadStart = 4 * time.Second
 	// narrowDelay holds back small segments, which cost throughput, until the
 	// ordinary ways have had a fair chance.
 	narrowDelay    = 600 * time.Millisecond

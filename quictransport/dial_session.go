@@ -13,16 +13,22 @@ import (
 // A server that is down refuses TCP but is silent on UDP. Patience bounds how
 // long a dial waits for QUIC once TCP has failed outright.
 func (d *Dialer) DialSession(ctx context.Context, hello Hello, patience time.Duration) (*Link, error) {
-	return d.dialSession(ctx, hello, preferring(d.remembered(), d.ways()), patience)
+	return d.dialSession(ctx, hello, preferring(d.remembered(), d.ways()), headStart, patience)
+}
+
+// DialBusy is [Dialer.DialSession] for a server that many dial at once. It is slow because of
+// them, so each carrier gets much longer before the next adds to the load.
+func (d *Dialer) DialBusy(ctx context.Context, hello Hello, patience time.Duration) (*Link, error) {
+	return d.dialSession(ctx, hello, preferring(d.remembered(), d.ways()), busyHeadStart, patience)
 }
 
 // ReturnToQUIC opens a Session Link on QUIC or not at all. It leaves the server
 // undisturbed unless a handshake succeeds.
 func (d *Dialer) ReturnToQUIC(ctx context.Context, hello Hello) (*Link, error) {
-	return d.dialSession(ctx, hello, []way{{QUIC, false}}, attemptTimeout)
+	return d.dialSession(ctx, hello, []way{{QUIC, false}}, headStart, attemptTimeout)
 }
 
-func (d *Dialer) dialSession(ctx context.Context, hello Hello, ways []way, patience time.Duration) (*Link, error) {
+func (d *Dialer) dialSession(ctx context.Context, hello Hello, ways []way, apart, patience time.Duration) (*Link, error) {
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
 	quicCtx, giveUpQUIC := context.WithCancel(ctx)
@@ -32,7 +38,7 @@ func (d *Dialer) dialSession(ctx context.Context, hello Hello, ways []way, patie
 	// of their handshakes, and then greet one at a time.
 	turn := make(chan struct{}, 1)
 	var widened bool
-	link, winner, errs := race(ctx, entrants(ways, headStart, func(raceCtx context.Context, w way) (link *Link, err error) {
+	link, winner, errs := race(ctx, entrants(ways, apart, func(raceCtx context.Context, w way) (link *Link, err error) {
 		defer func() {
 			if err != nil && w.carrier != QUIC && causeOf(err) != CauseTimeout {
 				time.AfterFunc(patience-time.Since(began), giveUpQUIC)

@@ -2,6 +2,7 @@ package quictransport
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync"
 	"time"
@@ -40,6 +41,12 @@ func (c quicConn) Close() error             { return c.conn.CloseWithError(0, ""
 func (c quicConn) Stats() Stats {
 	stats := c.conn.ConnectionStats()
 	return Stats{BytesReceived: stats.BytesReceived, PacketsLost: stats.PacketsLost}
+}
+
+// Forgotten reports whether a connection ended because the server no longer knew it.
+func Forgotten(conn Conn) bool {
+	_, reset := errors.AsType[*quic.StatelessResetError](context.Cause(conn.Context()))
+	return reset
 }
 
 // nativeStream is a raw or a WebTransport stream. The two differ only in the

@@ -180,6 +180,7 @@ func (c *Client) open(ctx context.Context, keeps string, dial func(quictransport
 	g.ctx, g.end = context.WithCancelCause(conn.Context())
 	g.pulse.smoothed = min(time.Since(began)/2, time.Second) // no dial takes fewer round trips
 	c.pacer.Reset()
+	c.spread.Store(0)
 	c.traffic.watch(conn)
 	c.current.Store(g)
 	c.tasks.Go(func() { g.run(ctx) })

@@ -32,12 +32,19 @@ func (c *Client) hearCrowd(_ *Generation, spread time.Duration) {
 	c.spread.Store(int64(min(max(spread, 0), maxPause)))
 }
 
-// turnInCrowd is the least pause after a failure that all daemons of the server meet.
-// A silent or missing path may be this machine's alone, so that is still retried at once.
-func (c *Client) turnInCrowd(err error) time.Duration {
+// joinCrowd notes a failure that all daemons of a large server meet at once. A silent or
+// missing path may be this machine's alone, and is retried as briskly as ever.
+func (o *outage) joinCrowd(err error, spread time.Duration) {
 	failure, dialled := errors.AsType[*quictransport.DialError](err)
 	if kind := kindOf(err); kind == CodeStopping || kind == CodeUnavailable || dialled && failure.TurnedAway() {
-		return rand.N(time.Duration(c.spread.Load()) + 1)
+		o.spread = spread
 	}
-	return 0
+}
+
+// turnInCrowd is the least pause. It widens with the outage, in case the server is slower than it said.
+func (o *outage) turnInCrowd() time.Duration {
+	if o.spread == 0 {
+		return 0
+	}
+	return rand.N(max(o.spread, min(time.Since(o.since)/2, maxPause/4)))
 }

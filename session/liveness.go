@@ -98,8 +98,6 @@ func (g *Generation) beat(daemon context.Context) error {
 	var received uint64
 	var told Line
 	clock := newSleepWatch()
-	// The first train costs a server as much as the handshake, so it waits until a crowd is back.
-	calm := time.Now().Add(2 * time.Duration(c.spread.Load()))
 	for train := firstTrain; ; {
 		select {
 		case <-daemon.Done():
@@ -118,7 +116,8 @@ func (g *Generation) beat(daemon context.Context) error {
 		}
 
 		inUse, running := c.use.state()
-		probing := inUse || !time.Now().Before(calm)
+		// The first train costs a server more than the handshake, so in a crowd it waits for a request.
+		probing := inUse || c.spread.Load() == 0
 		interval, padding := idleBeat, smallBeat
 		if inUse || unanswered > 0 {
 			interval = busyBeat

@@ -3,9 +3,7 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
-	"net"
 	"time"
 
 	"github.com/agentteam/agentteam/quictransport"
@@ -42,10 +40,13 @@ func (c *Client) Run(ctx context.Context) {
 		case <-here.Done():
 		}
 		g, err := c.open(ctx, "", func(hello quictransport.Hello) (*quictransport.Link, error) {
+			if out.spread > 0 {
+				return c.config.Dialer.DialBusy(here, hello, out.patience())
+			}
 			return c.config.Dialer.DialSession(here, hello, out.patience())
 		})
 		if changed() && err != nil && ctx.Err() == nil {
-			out.since, pause = time.Now(), 0
+			out.since, out.spread, pause = time.Now(), 0, 0
 			continue
 		}
 		if err == nil {
@@ -66,7 +67,13 @@ func (c *Client) Run(ctx context.Context) {
 			c.config.Logger.Warn("cannot connect; will keep trying", "reason", err.Error())
 			out.logged = kind
 		}
-		pause = max(out.pause(err), c.turnInCrowd(err))
+		spread := time.Duration(c.spread.Load())
+		out.joinCrowd(err, spread)
+		pause = max(out.pause(err), out.turnInCrowd())
+		// The server may have crashed, or only this machine have slept, so one dial goes at once.
+		if g != nil && quictransport.Forgotten(g.conn) {
+			out.spread = spread
+		}
 	}
 }
 
@@ -120,10 +127,12 @@ type outage struct {
 	roundTrip time.Duration
 	attempts  int
 	logged    string
+	// spread is set while a crowd of daemons shares the outage.
+	spread time.Duration
 }
 
 func (o *outage) linkEnded(lived, roundTrip time.Duration, cause error) {
-	o.roundTrip = roundTrip
+	o.roundTrip, o.spread = roundTrip, 0
 	// A link that keeps dying young must not earn a fresh start each time.
 	if lived > steadyAfter || errors.Is(cause, quictransport.ErrMoved) || kindOf(cause) == CodeStopping {
 		o.since, o.attempts = time.Now(), 0
@@ -176,33 +185,4 @@ func kindOf(err error) string {
 		return string(failure.Cause)
 	}
 	return ""
-}
-
-// watchHost returns a context that ends when the host wakes or its addresses change,
-// which makes earlier failures meaningless, and a dial under way too. Calling
-// changed ends the watch.
-func watchHost(ctx context.Context) (here context.Context, changed func() bool) {
-	addresses := func() string {
-		list, _ := net.InterfaceAddrs()
-		return fmt.Sprint(list)
-	}
-	before, clock := addresses(), newSleepWatch()
-	here, cancel := context.WithCancel(ctx)
-	result := make(chan bool)
-	go func() {
-		moved := false
-		for !moved && here.Err() == nil {
-			select {
-			case <-here.Done():
-			case <-time.After(time.Second):
-			}
-			moved = clock.slept() || addresses() != before
-		}
-		cancel()
-		result <- moved
-	}()
-	return here, func() bool {
-		cancel()
-		return <-result
-	}
 }
