@@ -47,8 +47,9 @@ type Outlet struct {
 type credential struct{ workspace, token string }
 
 func (o *Outlet) retain(agents []string) {
+	sorted := slices.Sorted(slices.Values(agents))
 	for id := range o.credentials.Range {
-		if !slices.Contains(agents, id.(string)) {
+		if _, listed := slices.BinarySearch(sorted, id.(string)); !listed {
 			o.credentials.Delete(id)
 		}
 	}

@@ -151,7 +151,11 @@ func (t *Team) enlist(ctx context.Context, settings command.Agent, with func(*jo
 // Retain stops every agent but these. It leaves their files and sessions, since a
 // list may cross the making of an agent, which [Team.Configure] then brings back.
 func (t *Team) Retain(ctx context.Context, ids []string) error {
-	return t.unlist(ctx, func(id string) bool { return !slices.Contains(ids, id) })
+	sorted := slices.Sorted(slices.Values(ids))
+	return t.unlist(ctx, func(id string) bool {
+		_, listed := slices.BinarySearch(sorted, id)
+		return !listed
+	})
 }
 
 func (t *Team) unlist(ctx context.Context, gone func(id string) bool) error {

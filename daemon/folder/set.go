@@ -22,17 +22,23 @@ type Set struct {
 func (s *Set) Replace(shares []Share) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	missing := make(map[Share]bool, len(shares))
+	for _, share := range shares {
+		missing[share] = true
+	}
 	var next []*Folder
 	for _, old := range s.folders {
-		if slices.Contains(shares, old.Share) {
+		if missing[old.Share] {
 			next = append(next, old)
+			delete(missing, old.Share)
 		} else {
 			old.withdrawn.Store(true)
 		}
 	}
 	for _, share := range shares {
-		if !slices.ContainsFunc(next, func(f *Folder) bool { return f.Share == share }) {
+		if missing[share] {
 			next = append(next, New(share))
+			delete(missing, share)
 		}
 	}
 	slices.SortFunc(next, func(a, b *Folder) int { return strings.Compare(a.Name, b.Name) })

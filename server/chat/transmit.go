@@ -93,16 +93,14 @@ func (f *feed) sendAgents(v store.View) error {
 	if err != nil {
 		return err
 	}
+	skills, err := v.SkillsOn(f.machine.ID)
+	if err != nil {
+		return err
+	}
 	for _, agent := range agents {
 		roster[agent.ID] = true
 		settings := settingsOf(agent)
-		skills, err := v.SkillsOf(agent.ID)
-		if err != nil {
-			return err
-		}
-		for _, skill := range skills {
-			settings.Skills = append(settings.Skills, skill.SkillRef)
-		}
+		settings.Skills = skills[agent.ID]
 		if settings.Token = cmp.Or(tokens[agent.ID], f.told[agent.ID].Token); !settings.Equal(f.told[agent.ID]) {
 			if err := command.Start.Send(f.link, settings); err != nil {
 				return err

@@ -97,5 +97,6 @@ func (s *Store) Revoke(ctx context.Context, machineID string) error {
 
 // RevokedOnline lists the machines that are recorded as online, but have no key.
 func (s *Store) RevokedOnline(ctx context.Context) ([]Machine, error) {
-	return s.machines(ctx, `WHERE online AND `+revoked)
+	// The mark sorts after every hex digit, so the index of keys spares a pass over all machines.
+	return s.machines(ctx, `WHERE key_hash > 'r' AND key_hash < 's' AND online AND `+revoked)
 }

@@ -51,6 +51,18 @@ func (v View) SkillsOf(agentID string) ([]api.AgentSkill, error) {
 		FROM agent_skills a LEFT JOIN skills s ON s.id = skill_id WHERE agent_id = $1 ORDER BY a.name`, agentID)
 }
 
+// SkillsOn lists the skills of a machine's agents by name, under each agent's ID.
+func (v View) SkillsOn(machineID string) (map[string][]api.SkillRef, error) {
+	byAgent := map[string][]api.SkillRef{}
+	_, err := all(v, func(r row) (agent string, err error) {
+		var s api.SkillRef
+		err = r.Scan(&agent, &s.Name, &s.Description, &s.Version)
+		byAgent[agent] = append(byAgent[agent], s)
+		return agent, err
+	}, `SELECT agent_id, s.name, description, version FROM agent_skills s JOIN agents a ON a.id = agent_id WHERE machine_id = $1 ORDER BY s.name`, machineID)
+	return byAgent, err
+}
+
 // AssignSkill gives an agent this version, in place of any skill of that name.
 func (tx *Tx) AssignSkill(agentID string, s api.Skill) error {
 	return tx.exec(`
