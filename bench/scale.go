@@ -47,12 +47,11 @@ func measureFleet(ctx context.Context, t *trial) error {
 	t.record(emptyPart, empty)
 
 	daemons, err := fleet.Start(ctx, t.server, t.machines[0].Config.Host, t.carrier, size)
-	defer daemons.Close()
-	// The first probes of the last links take a moment.
-	if err == nil {
-		err = errors.Join(t.awaitOnline(ctx, size+1, t.expected), pause(ctx, time.Second))
-	}
 	if err != nil {
+		return err
+	}
+	defer daemons.Close()
+	if err := t.awaitOnline(ctx, size+1, t.expected); err != nil {
 		return err
 	}
 	losses := func() int { return strings.Count(t.server.Log(), "machine disconnected") }

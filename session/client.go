@@ -23,6 +23,9 @@ type ClientConfig struct {
 	Protocols Protocols
 	Executor  *remote.Executor
 	Logger    *slog.Logger
+	// Dials, if set, is shared by the clients of a process that has very many. No more of them
+	// dial at once than it has room for, so none times out waiting for the processor.
+	Dials chan struct{}
 }
 
 // Client is a daemon's side of the Session Link to one server.
@@ -159,6 +162,14 @@ func (c *Client) markDisconnected(problem error) {
 
 // open dials and starts a generation. keeps names the one that is still held.
 func (c *Client) open(ctx context.Context, keeps string, dial func(quictransport.Hello) (*quictransport.Link, error)) (*Generation, error) {
+	if turn := c.config.Dials; turn != nil {
+		select {
+		case turn <- struct{}{}:
+			defer func() { <-turn }()
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
 	greeting, _ := remote.Encode(Greeting{
 		Protocol: c.config.Protocols.Newest, Oldest: c.config.Protocols.Oldest, Version: c.config.Version, Process: c.process,
 		Capabilities: c.capabilities, Endpoints: c.config.Executor.Scopes(), Keeps: keeps,

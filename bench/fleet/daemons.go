@@ -9,16 +9,14 @@ import (
 	"net/netip"
 	"os"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/agentteam/agentteam/elastic/desktop"
 	"github.com/agentteam/agentteam/quictransport"
 	"github.com/agentteam/agentteam/session"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
-// firstDials is how many daemons of a process start at once. Nothing paces their later dials.
-const firstDials = 16
+// dialsAtOnce is per process. Real daemons have a processor each, and these would time each other out.
+const dialsAtOnce = 16
 
 // Main runs the daemons and never returns, if [Start] made this process. Otherwise it does nothing.
 func Main() {
@@ -39,19 +37,15 @@ func run(ctx context.Context, path string) error {
 		return err
 	}
 	executor := remote.NewExecutor(remote.ExecutorConfig{})
-	var starting errgroup.Group
-	starting.SetLimit(firstDials)
+	dials := make(chan struct{}, dialsAtOnce)
 	for _, key := range o.Keys {
 		dialer, err := quictransport.NewDialer(quictransport.DialerConfig{URL: o.URL, Pin: pin, Carrier: o.Carrier, Network: loopback{}})
 		if err != nil {
 			return err
 		}
-		client := session.NewClient(session.ClientConfig{Dialer: dialer, Key: key, Version: "fleet", Executor: executor})
+		client := session.NewClient(session.ClientConfig{Dialer: dialer, Key: key, Version: "fleet", Executor: executor, Dials: dials})
 		desktop.Attach(client)
-		starting.Go(func() error {
-			go client.Run(ctx)
-			return client.Await(ctx)
-		})
+		go client.Run(ctx)
 	}
 	<-ctx.Done()
 	return ctx.Err()

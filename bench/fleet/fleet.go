@@ -48,13 +48,15 @@ func Start(ctx context.Context, to *rig.Server, host *line.Host, carrier string,
 		path := filepath.Join(to.Config.Dir, fmt.Sprint("fleet", len(fleet)+1))
 		text, _ := json.Marshal(orders{"https://" + to.Listen, pin, quictransport.Carrier(carrier), share}) // Strings cannot fail.
 		if err := os.WriteFile(path+".json", text, 0o600); err != nil {
-			return fleet, err
+			fleet.Close()
+			return nil, err
 		}
 		// The fleet stands for other computers, so it should take little of this one.
 		env := []string{ordersVariable + "=" + path + ".json", "GOGC=200", "GOMAXPROCS=1"}
 		process, err := rig.Command{Host: host, Args: []string{program}, Env: env}.Start(path + ".log")
 		if err != nil {
-			return fleet, err
+			fleet.Close()
+			return nil, err
 		}
 		fleet = append(fleet, process)
 	}
