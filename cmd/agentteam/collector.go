@@ -10,9 +10,9 @@ import (
 
 const (
 	// ampleRoom is garbage enough between two collections for requests not to notice them.
-	ampleRoom = 64 << 20
-	// leastGCPercent holds from a heap of 192 MiB.
-	leastGCPercent = 33
+	ampleRoom = 32 << 20
+	// leastGCPercent holds from a heap of 128 MiB.
+	leastGCPercent = 25
 )
 
 // tuneCollector keeps a large heap from doubling between collections, unless GOGC is set.
