@@ -51,6 +51,9 @@ func rewrite(p *httputil.ProxyRequest, v *visit) {
 			p.Out.Header[name] = values
 		}
 	}
+	// The API takes no such offer, and HTTP/2 cannot carry one.
+	p.Out.Header.Del("Upgrade")
+	p.Out.Header.Del("Connection")
 	scheme := "https"
 	if p.In.TLS == nil {
 		scheme = "http"
