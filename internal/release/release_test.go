@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 
@@ -197,6 +198,19 @@ func TestAFailedInstallPutsBackWhatItReplaced(t *testing.T) {
 	// The program goes last, so the other files are in place when this stops it.
 	must(t, errors.Join(os.Remove(filepath.Join(dir, "agentteam")), os.Mkdir(filepath.Join(dir, "agentteam"), 0o700)))
 	wantRefusal(t, site.Site, dir, "the old version stays")
+}
+
+func TestAStrictUmaskLocksNobodyOutOfAnUpdate(t *testing.T) {
+	site, dir := releasetest.New(t), installed(t)
+	site.Publish("2.0.0", with("added/runtime/program", "new"))
+	defer syscall.Umask(syscall.Umask(0o077))
+	must(t, update(t, site.Site, dir))
+	for _, name := range []string{"added", "added/runtime", "added/runtime/program"} {
+		info, err := os.Stat(filepath.Join(dir, name))
+		if must(t, err); info.Mode()&0o044 != 0o044 {
+			t.Errorf("%s has the mode %v", name, info.Mode())
+		}
+	}
 }
 
 func TestOneUpdateRunsAtATime(t *testing.T) {

@@ -100,7 +100,7 @@ func keep(path, old string) error {
 	info, err := os.Lstat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return os.MkdirAll(filepath.Dir(path), 0o755)
+		return makeShared(filepath.Dir(path))
 	case err != nil:
 		return err
 	case info.IsDir():
@@ -109,6 +109,17 @@ func keep(path, old string) error {
 		return nil
 	}
 	return os.Rename(path, old)
+}
+
+// makeShared makes what is missing of a directory, and like [writeDurably] overrides the umask.
+func makeShared(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
+		return err
+	}
+	if err := errors.Join(makeShared(filepath.Dir(dir)), os.Mkdir(dir, 0o755)); err != nil {
+		return err
+	}
+	return os.Chmod(dir, 0o755)
 }
 
 func undo(done []move) (failures error) {
