@@ -8,6 +8,7 @@ import (
 
 	"github.com/agentteam/agentteam/api/client"
 	"github.com/agentteam/agentteam/server"
+	"github.com/agentteam/agentteam/server/store"
 	"github.com/agentteam/agentteam/server/store/storetest"
 )
 
@@ -60,4 +61,14 @@ func TestAServerMovesFromSQLiteWithNothingLost(t *testing.T) {
 			break
 		}
 	}
+}
+
+func TestANodeThatWasCutOffDuringAnUpgradeStaysOut(t *testing.T) {
+	t.Parallel()
+	place := server.Place{Database: storetest.EmptyPostgres(t)}
+	db, node := must(store.OpenPostgres(t.Context(), place.Database)), store.Node{URL: "https://127.0.0.1:1"}
+	defer db.Close()
+	must(db.Attend(t.Context(), node)).Close()
+	must(connect(t, place).ExecContext(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES ($1, TRUE)`, store.Schema()+1))
+	wantError(t, errOf(db.Attend(t.Context(), node)), "a newer agentteam wrote")
 }

@@ -15,6 +15,8 @@ const (
 	// shedAfter is how long a node without the database keeps its links. Then the daemons
 	// try the others, which may still have it.
 	shedAfter = 3 * time.Second
+	// remindAfter is how often it then logs why it cannot rejoin.
+	remindAfter = 30 * time.Second
 )
 
 // keepAttending passes on every notice, and nil wherever some may be missing.
@@ -67,14 +69,19 @@ func (n *Node) reattend(ctx context.Context) *store.Attendance {
 		}
 	})
 	defer shed.Stop()
-	for ctx.Err() == nil {
-		if attendance, err := n.Store.Attend(ctx, n.self); err == nil {
+	for told := time.Now(); ctx.Err() == nil; {
+		attendance, err := n.Store.Attend(ctx, n.self)
+		if err == nil {
 			n.attending.Store(true)
 			n.Logger.Info("the database is back")
 			if err := n.writeStamp(n.self); err != nil {
 				n.Logger.Error("cannot write to the blobs directory", "error", err)
 			}
 			return attendance
+		}
+		if time.Since(told) > remindAfter && ctx.Err() == nil {
+			told = time.Now()
+			n.Logger.Error("still without the database", "error", err)
 		}
 		pause(ctx, redialPause)
 	}

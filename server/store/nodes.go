@@ -65,6 +65,10 @@ func (s *Store) Attend(ctx context.Context, node Node) (*Attendance, error) {
 	}
 	if err == nil {
 		err = s.Change(ctx, func(tx *Tx) error {
+			// The others may have been upgraded while this node was cut off.
+			if _, err := tx.schema(); err != nil {
+				return err
+			}
 			tx.notice.Joined = true
 			if err := tx.exec(`INSERT INTO nodes (url, stamp) VALUES ($1, $2) ON CONFLICT (url) DO UPDATE SET stamp = excluded.stamp`, node.URL, node.Stamp); err != nil {
 				return err
