@@ -34,25 +34,28 @@ func serverBackupCommand(where *dataFlags) *cobra.Command {
 				return err
 			}
 			var saved backup.Summary
-			write := func(to io.Writer) (err error) {
-				saved, err = server.Backup(cmd.Context(), to, place, version)
-				return err
-			}
+			incomplete := "the archive"
 			switch {
 			case args[0] != "-":
-				err = backup.WriteFile(args[0], write)
+				incomplete = args[0] + backup.IncompleteSuffix
+				err = backup.WriteFile(args[0], func(to io.Writer) (err error) {
+					if saved, err = server.Backup(cmd.Context(), to, place, version); len(saved.Missing) > 0 && err == nil {
+						return backup.ErrIncomplete
+					}
+					return err
+				})
 			case isTerminal(os.Stdout):
 				err = errors.New("an archive is not for a terminal: name a file, or pipe it")
 			default:
-				err = write(cmd.OutOrStdout())
+				saved, err = server.Backup(cmd.Context(), cmd.OutOrStdout(), place, version)
 			}
 			if err != nil {
 				return err
 			}
 			cmd.PrintErrf("Saved %s. The archive has the server's private key and all messages in clear.\n", contentsOf(saved))
 			if len(saved.Missing) > 0 {
-				return fmt.Errorf("the archive can be restored, but lacks %d of the files that the database names, such as %s: give the --blobs that the server runs with, or put them back there",
-					len(saved.Missing), saved.Missing[0])
+				return fmt.Errorf("%s can be restored, but lacks %d of the files that the database names, such as %s: give the --blobs that the server runs with, or put them back there",
+					incomplete, len(saved.Missing), saved.Missing[0])
 			}
 			return nil
 		},

@@ -196,11 +196,14 @@ func TestOnlyAWholeArchiveReplacesAFile(t *testing.T) {
 	write := func(text string, err error) error {
 		return backup.WriteFile(path, func(to io.Writer) error { return errors.Join(errOf(io.WriteString(to, text)), err) })
 	}
-	check(os.WriteFile(path, []byte("SQLite format 3"), 0o600))
-	wantError(t, write("", nil), "not an earlier backup")
+	for _, other := range [][]byte{[]byte("SQLite format 3"), craft("photo.jpg", "x"), craft("manifest.json", `[{"Layers":[]}]`)} {
+		check(os.WriteFile(path, other, 0o600))
+		wantError(t, write("", nil), "not an earlier backup")
+	}
 	killed := filepath.Join(dir, ".backup.partial-1")
 	check(errors.Join(os.Rename(path, killed), os.Chtimes(killed, time.Time{}, time.Unix(1, 0))))
-	whole := string(craft())
+	whole := string(craft("manifest.json", `{"format":1,"schema":1}`))
+	check(write(string(craft("manifest.json", `{"format":2,"schema":9999}`)), nil))
 	check(write(whole, nil))
 	wantError(t, write(strings.Repeat("half", 1<<20), errors.New("full")), "full")
 	if text := must(os.ReadFile(path)); string(text) != whole || len(filesIn(dir)) != 1 {

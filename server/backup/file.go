@@ -13,12 +13,18 @@ import (
 )
 
 const (
-	zstdMagic = "\x28\xb5\x2f\xfd"
+	// IncompleteSuffix ends the name of an archive that lacks blobs.
+	IncompleteSuffix = ".incomplete"
 	// abandoned is how long a draft may go without a write.
 	abandoned = time.Hour
 )
 
+// ErrIncomplete says that an archive is sound, but lacks blobs.
+var ErrIncomplete = errors.New("the archive lacks files that the database names")
+
 // WriteFile gives a file that only its owner can read the name path, once it is whole and on disk.
+// If write returns [ErrIncomplete] the name gets [IncompleteSuffix], since the archive at path
+// may have the last copy of what this one lacks.
 func WriteFile(path string, write func(io.Writer) error) error {
 	if err := checkReplaceable(path); err != nil {
 		return err
@@ -34,7 +40,11 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	defer os.Remove(draft.Name())
 	defer draft.Close()
 	buffered := bufio.NewWriterSize(draft, partSize)
-	if err := write(buffered); err != nil {
+	if err = write(buffered); errors.Is(err, ErrIncomplete) {
+		path += IncompleteSuffix
+		err = checkReplaceable(path)
+	}
+	if err != nil {
 		return err
 	}
 	if err := errors.Join(buffered.Flush(), draft.Sync(), draft.Close()); err != nil {
@@ -44,7 +54,7 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	return os.Rename(draft.Name(), path)
 }
 
-// checkReplaceable keeps a slip of the hand from putting an archive in place of the database.
+// checkReplaceable keeps a slip of the hand from putting an archive in place of the database, or of another program's archive.
 func checkReplaceable(path string) error {
 	info, err := os.Lstat(path)
 	switch {
@@ -60,9 +70,11 @@ func checkReplaceable(path string) error {
 		return err
 	}
 	defer file.Close()
-	if start, _ := bufio.NewReader(file).Peek(len(zstdMagic)); string(start) != zstdMagic {
+	earlier, err := openAny(file)
+	if err != nil {
 		return fmt.Errorf("%s exists, and is not an earlier backup: choose another name, or delete it", path)
 	}
+	earlier.Close()
 	return nil
 }
 

@@ -47,6 +47,16 @@ type Reader struct {
 
 // Open reads the manifest, and refuses what a newer release wrote.
 func Open(from io.Reader) (*Reader, error) {
+	r, err := openAny(from)
+	if err == nil && (r.Format > format || r.Schema > store.Schema()) {
+		defer r.Close()
+		return nil, r.Blame(fmt.Errorf("a newer agentteam (%.40q) wrote this archive: restore it with that version or a later one", r.Version))
+	}
+	return r, err
+}
+
+// openAny reads the manifest of any release.
+func openAny(from io.Reader) (*Reader, error) {
 	unpacked, err := zstd.NewReader(from, zstd.WithDecoderMaxWindow(maxEntry))
 	if err != nil {
 		return nil, err
@@ -58,8 +68,6 @@ func Open(from io.Reader) (*Reader, error) {
 		err = ErrDamaged
 	case err != nil || header.Name != manifestEntry || r.decode(json.Unmarshal, &r.Manifest) != nil || r.Format < 1 || r.Schema < 1:
 		err = errForeign
-	case r.Format > format || r.Schema > store.Schema():
-		err = r.Blame(fmt.Errorf("a newer agentteam (%.40q) wrote this archive: restore it with that version or a later one", r.Version))
 	}
 	if err != nil {
 		r.Close()
