@@ -32,6 +32,9 @@ func OpenNode(ctx context.Context, dir, database string) (_ *Data, err error) {
 	if d.store, err = store.ConnectPostgres(database); err != nil {
 		return nil, err
 	}
+	if err := d.checkFounder(ctx); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
 	if err := d.store.Alone(ctx, func() error { return d.migrate(ctx) }); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database: %w", err), d.Close())
 	}
@@ -39,6 +42,21 @@ func OpenNode(ctx context.Context, dir, database string) (_ *Data, err error) {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
+}
+
+// checkFounder refuses before any table is made, since a move or a restore needs a database that has none.
+func (d *Data) checkFounder(ctx context.Context) error {
+	switch err := d.store.CheckEmpty(ctx); {
+	case errors.Is(err, store.ErrNotEmpty):
+		return nil
+	case err != nil:
+		return fmt.Errorf("open the database: %w", err)
+	case d.dir == "":
+		return ErrNeverRun
+	case HasData(d.dir):
+		return errServedElsewhere(d.dir)
+	}
+	return nil
 }
 
 func (d *Data) joinNodes(ctx context.Context) error {
@@ -63,7 +81,7 @@ func (d *Data) joinNodes(ctx context.Context) error {
 // enrolDir makes the directory a node's, and returns the pin of all. The first node's becomes that.
 func (d *Data) enrolDir(ctx context.Context, shared string) (_ string, err error) {
 	if _, err := d.store.FirstUser(ctx); errors.Is(err, store.ErrNotFound) && HasData(d.dir) {
-		return "", fmt.Errorf("the database is empty, but %s has served with another: give that one, run \"agentteam server move-to-postgres\" first, or use a new --data", d.dir)
+		return "", errServedElsewhere(d.dir)
 	}
 	if path := filepath.Join(d.dir, identityFile); shared == "" || exists(path) {
 		if d.identity, err = quictransport.LoadIdentity(path); err != nil {
@@ -80,6 +98,10 @@ func (d *Data) enrolDir(ctx context.Context, shared string) (_ string, err error
 }
 
 func markNode(dir string) error { return os.WriteFile(filepath.Join(dir, nodeFile), nil, 0o600) }
+
+func errServedElsewhere(dir string) error {
+	return fmt.Errorf("the database is empty, but %s has served with another: give that one, run \"agentteam server move-to-postgres\" first, or use a new --data", dir)
+}
 
 func errNode(dir string) error {
 	return fmt.Errorf("%s belongs to a node whose state is in PostgreSQL: give --database, or set AGENTTEAM_DATABASE", dir)

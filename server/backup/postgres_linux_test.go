@@ -46,6 +46,10 @@ func TestAServerMovesFromSQLiteWithNothingLost(t *testing.T) {
 		t.Errorf("a move that failed left %q of %q", filesIn(place.Dir), before)
 	}
 
+	// Commands that come too early leave the database empty.
+	wantError(t, errOf(open(t, place)), "move-to-postgres")
+	wantError(t, errOf(open(t, server.Place{Database: place.Database})), "no server has run")
+
 	check(move(place.Database))
 	wantError(t, move(place.Database), "on PostgreSQL already")
 	wantError(t, errOf(open(t, old.Place)), "give --database")
