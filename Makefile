@@ -64,7 +64,7 @@ fuzz:
 		failed=; \
 		while read -r target; do \
 			echo "--- $$target"; \
-			go test "./$${target%/*}" -run '^$$' -fuzz "^$${target##*/}\$$" -fuzztime $(FUZZTIME) </dev/null || failed="$$failed $$target"; \
+			go test "./$${target%/*}" -run '^$$' -fuzz "^$${target##*/}\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s </dev/null || failed="$$failed $$target"; \
 		done; \
 		[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }; \
 	}

@@ -35,7 +35,7 @@ const (
 	isolated    = "AGENTTEAM_TEST_OWN_MOUNTS"
 )
 
-// TestMain starts again in a mount namespace of its own, so that the disks go however it ends.
+// TestMain starts again in namespaces of its own, so that the disks and PostgreSQL's shared memory go however it ends.
 func TestMain(m *testing.M) {
 	acptest.Main()
 	if os.Getenv(isolated) != "" {
@@ -44,7 +44,7 @@ func TestMain(m *testing.M) {
 	}
 	again := exec.Command(os.Args[0], os.Args[1:]...)
 	again.Env, again.Stdout, again.Stderr = append(os.Environ(), isolated+"=1"), os.Stdout, os.Stderr
-	again.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL}
+	again.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWIPC, Pdeathsig: syscall.SIGKILL}
 	if err := again.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "the fault run, which needs root, failed:", err)
 		os.Exit(1)
