@@ -1,5 +1,5 @@
 import { useLocation } from "preact-iso";
-import { useCallback, useEffect, useRef, useState } from "preact/hooks";
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Problem } from "../api/problem";
 import { Button } from "../ui/Button";
 import { useModal } from "../ui/Dialog";
@@ -21,7 +21,7 @@ export function Shell() {
   const [overlay, setOverlay] = useState<"navigation" | "jump">();
   const close = () => setOverlay(undefined);
   const jump = () => setOverlay("jump");
-  useEffect(close, [url]);
+  useLayoutEffect(close, [url]);
   useEffect(() => {
     function onKeyDown(event: KeyboardEvent) {
       if (event.key !== "k" || !(event.metaKey || event.ctrlKey)) return;

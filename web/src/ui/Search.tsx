@@ -1,5 +1,5 @@
 import { Search } from "lucide-preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 
 const typingPause = 250;
 
@@ -20,7 +20,8 @@ export function SearchBox({
     clearTimeout(timer.current);
     timer.current = setTimeout(() => onSearch((searched.current = input.current?.value.trim() ?? "")), after);
   }
-  useEffect(() => {
+  // An effect that waited for the paint would wipe what was typed until then.
+  useLayoutEffect(() => {
     // By the time that its own search comes back, more may have been typed.
     if (input.current && value !== searched.current) input.current.value = searched.current = value;
   }, [value]);
