@@ -18,5 +18,8 @@ linters:
       - path: ^elastic/grant/
         linters: [staticcheck]
         text: SA1019
+issues:
+  max-same-issues: 0
+  max-issues-per-linter: 0
 formatters:
   enable: [gofmt, goimports]

@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -76,14 +76,14 @@ func TestAServerExportsWhatTheDashboardNames(t *testing.T) {
 	check(errors.Join(machine.Start(), machine.AwaitCarrier(ctx, "quic")))
 
 	// More downloads than a machine has links: some fall back, and all are then cut off.
-	var downloads []*http.Response
+	var downloads []io.Closer
 	for range 10 {
 		download, err := server.Client.Open(ctx, machine.FileURL("large")+"?download=1", nil) //nolint:bodyclose // Just below.
 		check(err)
-		downloads = append(downloads, download)
+		downloads = append(downloads, download.Body)
 	}
-	for _, download := range downloads { //nolint:bodyclose // This closes it.
-		download.Body.Close()
+	for _, download := range downloads {
+		download.Close()
 	}
 	dialer, err := quictransport.NewDialer(quictransport.DialerConfig{URL: "http://" + server.Local})
 	check(err)

@@ -211,7 +211,7 @@ func (s *site) call(who person, method, route, body string, headers ...string) (
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
-	resp := must(s.http.Do(req))
+	resp := must(s.http.Do(req)) //nolint:bodyclose // It is closed below.
 	defer resp.Body.Close()
 	if resp.Header.Get("Content-Type") == "text/event-stream" {
 		return resp.StatusCode, ""

@@ -61,7 +61,7 @@ func Write(ctx context.Context, to io.Writer, source Source) (Summary, error) {
 func (w *writer) write() error {
 	var blobs []store.Blob
 	err := w.Store.Snapshot(w.ctx, func(s *store.Snapshot) (err error) {
-		w.Manifest = Manifest{format, w.Source.Version, s.Schema, time.Now().UTC().Truncate(time.Second), w.Blobs != ""}
+		w.Manifest = Manifest{format, w.Version, s.Schema, time.Now().UTC().Truncate(time.Second), w.Blobs != ""}
 		blobs, err = w.blobsOf(s)
 		return err
 	})
