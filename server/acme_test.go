@@ -11,12 +11,14 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
 
+	benchrig "github.com/agentteam/agentteam/bench/rig"
 	"github.com/agentteam/agentteam/server"
 	"github.com/agentteam/agentteam/server/certs"
 )
@@ -25,9 +27,7 @@ import (
 const pebblePackage = "github.com/letsencrypt/pebble/v2/cmd/pebble@v2.10.1"
 
 func freePort() int {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
+	return int(netip.MustParseAddrPort(must(benchrig.FreePorts(nil, benchrig.Loopback))[0]).Port())
 }
 
 // startPebble returns how to ask it, and the root of what it issues. It really

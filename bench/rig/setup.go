@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"time"
-
-	"github.com/agentteam/agentteam/bench/line"
 )
 
 // Loopback is the address of everything that does not cross a line.
@@ -36,20 +33,6 @@ func Build(ctx context.Context, dir string) (string, error) {
 		return "", fmt.Errorf("build agentteam (this works only inside its checkout): %w: %s", err, output)
 	}
 	return binary, nil
-}
-
-// FreePorts finds a different unused TCP port for each address.
-func FreePorts(host *line.Host, addrs ...netip.Addr) ([]string, error) {
-	var found []string
-	for _, addr := range addrs {
-		listener, err := host.Listen("tcp", net.JoinHostPort(addr.String(), "0"))
-		if err != nil {
-			return nil, err
-		}
-		defer listener.Close()
-		found = append(found, listener.Addr().String())
-	}
-	return found, nil
 }
 
 // ErrExited ends an Await early: the program that it waits for is gone.
