@@ -9,6 +9,8 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/token"
 
 	"github.com/agentteam/agentteam/quictransport"
 )
@@ -17,6 +19,9 @@ import (
 // library's do, since a neighbouring line may hold a key.
 func decode(text []byte) (*Profile, error) {
 	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) // The library counts CRLF after a comment as two lines.
+	if err := RefuseTags(text); err != nil {
+		return nil, err
+	}
 	p := new(Profile)
 	decoder := yaml.NewDecoder(bytes.NewReader(text), yaml.DisallowUnknownField(), yaml.CustomUnmarshaler(decodePin))
 	if err := decoder.Decode(p); err != nil && !errors.Is(err, io.EOF) {
@@ -36,6 +41,17 @@ func decode(text []byte) (*Profile, error) {
 		return nil, fmt.Errorf("line %d: %w", lineOf(text, fault.at), fault.error)
 	}
 	return p, nil
+}
+
+// RefuseTags comes before decoding YAML into a struct: the library panics on a tag
+// where a list belongs, and elsewhere drops a value that only looks like one.
+func RefuseTags(text []byte) error {
+	for _, t := range lexer.Tokenize(string(text)) {
+		if t.Type == token.TagType {
+			return fmt.Errorf(`line %d: put quotes around a value that starts with "!"`, t.Position.Line)
+		}
+	}
+	return nil
 }
 
 // decodePin leaves a damaged pin zero, for check to report with its line.

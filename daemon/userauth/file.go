@@ -69,6 +69,9 @@ func read(path string) (file saved, err error) {
 		return file, err
 	}
 	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err == nil {
+		err = profile.RefuseTags(text)
+	}
+	if err == nil {
 		err = yaml.NewDecoder(bytes.NewReader(text), yaml.DisallowUnknownField()).Decode(&file)
 	}
 	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
