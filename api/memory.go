@@ -24,9 +24,6 @@ const (
 	MemoryWrite MemoryAccess = "write"
 )
 
-// AllMembers stands for every member of the workspace in a [MemoryGrant].
-const AllMembers = "*"
-
 // Memory is a git repository of notes.
 type Memory struct {
 	ID          string          `json:"id"`

@@ -41,7 +41,7 @@ func (c *Client) UnbindMemory(ctx context.Context, memory, agent string) (api.Me
 	return act[api.Memory](ctx, c, http.MethodDelete, c.inWorkspace("memories", memory, "bindings", agent))
 }
 
-// OpenMemory gives access to a member, or to [api.AllMembers].
+// OpenMemory gives access to a member, or to [api.Everyone].
 func (c *Client) OpenMemory(ctx context.Context, memory, member string, access api.MemoryAccess) (api.Memory, error) {
 	return submit[api.Memory](ctx, c, http.MethodPut, c.inWorkspace("memories", memory, "grants", member), api.MemoryAccessChange{Access: access})
 }

@@ -22,7 +22,7 @@ type Binding struct {
 	// AgentName is the author of the clone's commits.
 	AgentName string
 	Access    api.MemoryAccess
-	// People has what each person may do with it, by ID or as [api.AllMembers]. In a turn
+	// People has what each person may do with it, by ID or as [api.Everyone]. In a turn
 	// that one of them began, the agent's tools do no more.
 	People map[string]api.MemoryAccess
 	// Revision moves whenever the notes have changed.

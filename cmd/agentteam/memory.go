@@ -65,7 +65,7 @@ func boundAgents(m api.Memory) string {
 func openTo(m api.Memory) string {
 	var names []string
 	for _, g := range m.Grants {
-		names = append(names, either(g.Member.ID == api.AllMembers, "all members", g.Member.Name)+" ("+string(g.Access)+")")
+		names = append(names, either(g.Member.ID == api.Everyone, "all members", g.Member.Name)+" ("+string(g.Access)+")")
 	}
 	return strings.Join(names, ", ")
 }
@@ -131,7 +131,7 @@ func grantCommand(cmd *cobra.Command, change func(c *client.Client, memory, memb
 		return takes("NAME", "MEMBER")(cmd, args)
 	}
 	return clientCommand(cmd, func(c *client.Client, args []string) error {
-		m, err := change(c, args[0], append(args, api.AllMembers)[1])
+		m, err := change(c, args[0], append(args, api.Everyone)[1])
 		if err == nil {
 			cmd.PrintErrln(printable(m.Name + either(len(m.Grants) == 0, " is yours alone.", " is open to "+openTo(m)+".")))
 		}

@@ -52,7 +52,7 @@ func (c *clone) accessFor(person string) api.MemoryAccess {
 		return ""
 	}
 	people := c.binding.Load().People
-	return min(c.access, max(people[person], people[api.AllMembers])) // "write" sorts after "read".
+	return min(c.access, max(people[person], people[api.Everyone])) // "write" sorts after "read".
 }
 
 // reachable returns the clones that a call may use in that way, or the one that it names.

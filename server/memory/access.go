@@ -95,15 +95,15 @@ func (s *Service) Unbind(ctx context.Context, actor auth.Actor, ref, agentRef st
 	})
 }
 
-// Grant sets the access of a member or of [api.AllMembers], or with "" takes it back.
+// Grant sets the access of a member or of [api.Everyone], or with "" takes it back.
 // Their agents lose whatever they do.
 func (s *Service) Grant(ctx context.Context, actor auth.Actor, ref, memberRef string, access api.MemoryAccess) (api.Memory, error) {
 	return s.administer(ctx, actor, ref, func(tx *store.Tx, m api.Memory) (err error) {
 		if err := mustOwn(actor, m); err != nil {
 			return err
 		}
-		member := api.Member{ID: api.AllMembers}
-		if memberRef != api.AllMembers {
+		member := api.Member{ID: api.Everyone}
+		if memberRef != api.Everyone {
 			member, err = tx.Person(actor.Workspace, strings.TrimPrefix(memberRef, "@"))
 		}
 		switch {

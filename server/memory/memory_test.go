@@ -99,7 +99,7 @@ func TestAnAgentNeverHasMoreThanItsOwner(t *testing.T) {
 	r.want(api.CodeNotFound, r.put(r.member), r.put(r.agent),
 		errOf(r.Bind(r.ctx, r.member, "team", "helper", api.MemoryRead)), errOf(r.Bind(r.ctx, r.owner, "team", "helper", api.MemoryRead)))
 
-	must(r.Grant(r.ctx, r.owner, "team", api.AllMembers, api.MemoryRead))
+	must(r.Grant(r.ctx, r.owner, "team", api.Everyone, api.MemoryRead))
 	r.want(api.CodeNotFound, errOf(r.Get(r.ctx, r.agent, "team")))
 	r.want(endpoint.CodeReadOnly, r.put(r.member), errOf(r.Bind(r.ctx, r.member, "team", "helper", api.MemoryWrite)))
 	r.want(api.CodeForbidden, errOf(r.Grant(r.ctx, r.member, "team", "member", api.MemoryWrite)), errOf(r.Delete(r.ctx, r.member, "team", true)))
@@ -113,7 +113,7 @@ func TestAnAgentNeverHasMoreThanItsOwner(t *testing.T) {
 	must(r.Grant(r.ctx, r.owner, "team", "member", ""))
 	r.bound(api.MemoryRead)
 	r.want(endpoint.CodeReadOnly, r.put(r.agent))
-	must(r.Grant(r.ctx, r.owner, "team", api.AllMembers, ""))
+	must(r.Grant(r.ctx, r.owner, "team", api.Everyone, ""))
 	r.bound()
 	r.want(api.CodeNotFound, errOf(r.Search(r.ctx, r.agent, "team", "text", 0)))
 }
