@@ -21,6 +21,7 @@ type Folder struct {
 	Writable bool   `cbor:"2,keyasint,omitempty"`
 	// Available is false while the directory is gone, as on an unplugged disk.
 	Available bool `cbor:"3,keyasint,omitempty"`
-	// ID differs once the name stands for another directory.
+	// ID differs once the name stands for another directory, or is shared anew. It is empty
+	// while the directory is gone.
 	ID string `cbor:"4,keyasint,omitempty"`
 }

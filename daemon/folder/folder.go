@@ -22,6 +22,8 @@ type Share struct {
 	// Dir is absolute. It is looked up for each request, so it may come and go.
 	Dir      string
 	Writable bool
+	// Nonce tells this share from an earlier one of the same directory.
+	Nonce string
 	// Own marks a folder that was made for an agent. Its work there began with nothing
 	// or, in a worktree, at the commit Base.
 	Own  bool

@@ -11,13 +11,20 @@ import (
 )
 
 var (
-	errMoved  = remote.Errorf(endpoint.CodeNotFound, "The folder that was opened to you is no longer shared. Ask its owner.")
+	errMoved  = remote.Errorf(endpoint.CodeNotFound, "The folder that was opened to you is missing or no longer shared. Ask its owner.")
 	errBarred = remote.Errorf(endpoint.CodePermissionDenied,
 		"Only the folder's owner may change that: it is or holds an ignore file, something that git ignores, or a name for secrets. Leave it out.")
 )
 
-// ID differs for each directory, and does not say where that is.
-func (s Share) ID() string { return digest([]byte(s.Dir)) }
+// ID is what a grant is for: this share of the directory that is at Dir now. It does not
+// say where that is, and is empty while there is none.
+func (s Share) ID() string {
+	identity, err := identityOf(s.Dir)
+	if err != nil {
+		return ""
+	}
+	return digest([]byte(s.Dir + "\x00" + identity + "\x00" + s.Nonce))
+}
 
 // Open is [Set.Get] for a request that may be a guest's: see [endpoint.GuestFolder].
 func (s *Set) Open(ctx context.Context, name string) (*Folder, error) {
@@ -26,7 +33,7 @@ func (s *Set) Open(ctx context.Context, name string) (*Folder, error) {
 	if !guest {
 		return f, err
 	}
-	if err != nil || f.ID() != id || f.Expires != 0 {
+	if err != nil || id == "" || f.ID() != id || f.Expires != 0 {
 		return nil, errMoved
 	}
 	return f.ForGuest(ctx), nil

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/url"
@@ -186,6 +187,7 @@ func (s *Server) share(f Folder) error {
 	i := slices.IndexFunc(s.Folders, f.namesake)
 	switch {
 	case i < 0:
+		f.ID = strings.ToLower(rand.Text()[:12])
 		s.Folders = append(s.Folders, f)
 	case sameDir(s.Folders[i].Path, f.Path):
 		s.Folders[i].Write = f.Write

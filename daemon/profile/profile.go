@@ -61,6 +61,9 @@ type Folder struct {
 	// Path is absolute, or starts with "~".
 	Path  string `yaml:"path"`
 	Write bool   `yaml:"write"`
+	// ID is new with each [Change.Share] that adds the folder, so that what was opened to
+	// others before it was unshared stays closed.
+	ID string `yaml:"id,omitempty" json:"-"`
 }
 
 // ErrNotJoined is the error of a command that needs a server when there is none.
@@ -89,7 +92,7 @@ func (p *Profile) Server(name string) (*Server, error) {
 func (s *Server) Shares() []folder.Share {
 	shares := make([]folder.Share, len(s.Folders))
 	for i, f := range s.Folders {
-		shares[i] = folder.Share{Name: f.Name, Dir: expand(f.Path), Writable: f.Write}
+		shares[i] = folder.Share{Name: f.Name, Dir: expand(f.Path), Writable: f.Write, Nonce: f.ID}
 	}
 	return shares
 }

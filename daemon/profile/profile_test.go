@@ -181,7 +181,7 @@ func TestNewFolderRefusesWhatIsTooBroadOrPrivate(t *testing.T) {
 	if f, err := NewFolder("~", "", false, true); err != nil || f.Path != home {
 		t.Errorf("with broad: %+v, %v", f, err)
 	}
-	if f, err := NewFolder("~/My App!/", "", true, false); err != nil || f != (Folder{"My-App", home + "/My App!", true}) {
+	if f, err := NewFolder("~/My App!/", "", true, false); err != nil || f != (Folder{Name: "My-App", Path: home + "/My App!", Write: true}) {
 		t.Errorf("got %+v, %v", f, err)
 	}
 }

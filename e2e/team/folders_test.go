@@ -3,9 +3,11 @@
 package team
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -120,7 +122,7 @@ func TestAGuestChangesOnlyWhatTheySee(t *testing.T) {
 	}
 }
 
-func TestAGrantEndsAtOnceAndPassesToNoOtherDirectory(t *testing.T) {
+func TestAGrantEndsAtOnce(t *testing.T) {
 	s := start(t, "a.txt", "plain\n")
 	s.app.Write("large", "")
 	check(os.Truncate(s.app.Join("large"), 16<<30)) // which takes no room
@@ -142,13 +144,60 @@ func TestAGrantEndsAtOnceAndPassesToNoOtherDirectory(t *testing.T) {
 		t.Errorf("after closing, the download gave %d bytes and %v", n, err)
 	}
 	s.wantCode(api.CodeNotFound, errOf(guest.Open(s.ctx, at("a.txt"), false)), errOf(guest.Folders(s.ctx, "laptop")))
+}
 
-	must(s.host.OpenFolder(s.ctx, "laptop", "app", "guest", api.AccessRead))
-	s.laptop.stop()
-	s.run(s.laptop, profile.Folder{Name: "app", Path: s.app.In("other").Path})
-	must(s.host.Summary(s.ctx, at(""), endpoint.Sides{}))
-	s.wantCode(api.CodeNotFound, errOf(guest.Summary(s.ctx, at(""), endpoint.Sides{})))
-	if folders := must(guest.Folders(s.ctx, "laptop")); len(folders) != 0 {
-		t.Errorf("the guest still has %+v", folders)
+func TestAGrantIsForOneShareOfOneDirectory(t *testing.T) {
+	s := start(t, "a.txt", "plain\n")
+	guest, top, home := s.member("guest"), t.TempDir(), t.TempDir()
+	dir, link := filepath.Join(top, "dir"), filepath.Join(top, "link")
+	// The profile changes while no daemon runs, so nothing can tell the server.
+	change := func(changes ...profile.Change) {
+		s.laptop.stop()
+		var folders []profile.Folder
+		for _, c := range changes {
+			edit := must(profile.Prepare(home, c))
+			check(edit.Save())
+			folders = edit.Servers[0].Folders
+		}
+		s.run(s.laptop, folders...)
+	}
+	share := func(path string, write bool) profile.Change {
+		return profile.Change{Share: &profile.Folder{Name: "app", Path: path, Write: write}}
+	}
+	unshare := profile.Change{Unshare: "app"}
+	check(errors.Join(os.Mkdir(dir, 0o700), os.Symlink(dir, link)))
+	change(profile.Change{Join: &profile.Server{URL: s.server.URL(), Pin: s.data.Pin(), Key: s.laptop.Key}}, share(link, false))
+
+	for _, step := range []struct {
+		name  string
+		do    func()
+		holds bool
+	}{
+		{"it is made writable", func() { change(share(link, true)) }, true},
+		{"its files change", func() { check(os.WriteFile(filepath.Join(dir, "new"), nil, 0o600)) }, true},
+		{"it is away for a while", func() {
+			check(os.Rename(dir, dir+".away"))
+			s.wantCode("FOLDER_UNAVAILABLE", errOf(s.host.OpenFolder(s.ctx, "laptop", "app", "guest", api.AccessRead)))
+			check(os.Rename(dir+".away", dir))
+		}, true},
+		{"it is deleted and made again", func() { check(errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700))) }, false},
+		{"its link leads elsewhere", func() { check(errors.Join(os.Remove(link), os.Symlink(t.TempDir(), link))) }, false},
+		{"it is shared anew", func() { change(unshare, share(link, true)) }, false},
+		{"another takes its name", func() { change(unshare, share(dir, true)) }, false},
+		{"its path is edited", func() {
+			edited := must(profile.Load(home)).Servers[0].Folders[0]
+			edited.Path = t.TempDir()
+			s.laptop.stop()
+			s.run(s.laptop, edited)
+		}, false},
+	} {
+		must(s.host.OpenFolder(s.ctx, "laptop", "app", "guest", api.AccessRead))
+		step.do()
+		owners, _ := s.call(s.host, http.MethodGet, appRoute+"/tree", "")
+		guests, _ := s.call(guest, http.MethodGet, appRoute+"/tree", "")
+		listed := len(must(guest.Folders(s.ctx, "laptop"))) == 1
+		if owners != http.StatusOK || (guests == http.StatusOK) != step.holds || listed != step.holds {
+			t.Errorf("after %s, the owner got %d and the guest %d; listed: %v", step.name, owners, guests, listed)
+		}
 	}
 }

@@ -87,6 +87,9 @@ func (s *service) openFolder(ctx context.Context, actor auth.Actor, in *openFold
 		return api.Grant{}, remote.Errorf(api.CodeNotFound, `The machine shares no folder named %.80q. Run "agentteam share" on it first.`, in.Folder)
 	}
 	folder := reply.Output.Folders[i]
+	if folder.ID == "" {
+		return api.Grant{}, remote.Errorf(endpoint.CodeFolderUnavailable, `The directory of the folder %q is missing. Run "agentteam status" on its machine.`, folder.Name)
+	}
 	if in.Body.Access == api.AccessWrite && !folder.Writable {
 		return api.Grant{}, remote.Errorf(endpoint.CodeReadOnly, `The folder %q is read-only, for you too. Run "agentteam share DIR --name %[1]s --write" on its machine first.`, folder.Name)
 	}
