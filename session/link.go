@@ -32,6 +32,8 @@ type Link struct {
 	streams    *remote.Streams
 	pacer      *remote.Pacer
 	out        outboxes
+	lasting    []io.Closer
+	readers    sync.WaitGroup
 	silence    *time.Timer
 	traffic    *traffic      // shared with the machine's other generations
 	crowd      *atomic.Int64 // the server's count of links
@@ -170,22 +172,18 @@ func (l *Link) answers() bool {
 	return false
 }
 
-// run serves the two lasting streams, and returns with the link closed.
-func (l *Link) run(events handlers[*Link]) {
-	var readers sync.WaitGroup
-	var streams []io.Closer
+// start serves the two lasting streams.
+func (l *Link) start(events handlers[*Link]) {
 	for _, box := range []*outbox{&l.out.control, &l.out.product} {
 		stream, err := l.conn.OpenStream(l.ctx)
 		if err != nil {
 			l.end(err)
 			break
 		}
-		streams = append(streams, stream)
+		l.lasting = append(l.lasting, stream)
 		box.attach(stream)
-		readers.Go(func() {
-			frames := remote.NewFrameReader(stream)
-			defer frames.Release()
-			l.end(readFrames(frames, func(kind remote.Kind, payload []byte) error {
+		l.readers.Go(func() {
+			l.end(readFrames(remote.NewQuietFrameReader(stream), func(kind remote.Kind, payload []byte) error {
 				if kind == kindMessage {
 					return events.dispatch(l, payload)
 				}
@@ -193,16 +191,19 @@ func (l *Link) run(events handlers[*Link]) {
 			}))
 		})
 	}
-	<-l.ctx.Done()
+}
+
+// close takes down a link whose context has ended.
+func (l *Link) close() {
 	l.silence.Stop()
 	if refusal, ok := errors.AsType[*quictransport.Refusal](context.Cause(l.ctx)); ok && l.out.control.send(kindGoodbye, refusal) == nil {
 		awaitHangUp(l.conn, l.RTT())
 	}
 	_ = l.conn.Close()
-	for _, stream := range streams {
+	for _, stream := range l.lasting {
 		_ = stream.Close()
 	}
-	readers.Wait()
+	l.readers.Wait()
 	l.out.control.close()
 	l.out.product.close()
 }

@@ -191,20 +191,21 @@ func (s *Server) seatLink(seat *seat, link *Link, began uint64) {
 	seat.announce()
 
 	unhook := context.AfterFunc(s.ctx, func() { link.end(errStopping) })
-	s.links.Go(func() {
-		defer unhook()
-		s.crowd.Add(1)
-		defer s.crowd.Add(-1)
+	s.links.Add(1)
+	s.crowd.Add(1)
+	go func() {
 		s.config.Logger.Info("machine connected", "machine", link.peer.Machine, "carrier", link.Carrier())
 		s.config.Changed(link.peer)
-		left := make(chan struct{})
+		link.start(s.events)
+		// No goroutine waits for the end: the collector would scan one for each idle machine.
 		context.AfterFunc(link.ctx, func() {
-			defer close(left)
-			s.unseat(seat, link)
+			s.links.Go(func() { s.unseat(seat, link) })
+			link.close()
+			unhook()
+			s.crowd.Add(-1)
+			s.links.Done()
 		})
-		link.run(s.events)
-		<-left
-	})
+	}()
 }
 
 func (s *Server) endDraining(from *Link, generation string) {

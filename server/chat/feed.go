@@ -26,24 +26,18 @@ type feed struct {
 	service *Service
 	link    *session.Link
 	machine store.Machine
-	wake    signal
+
+	transmitting, receiving errand
 	// arrivals holds what the machine sent, so that the link's handlers need not wait
 	// for the database, and live output behind it need not either.
-	arrivals chan *arrival
+	arrivals arrivals
 	// guests has the person of each open turn that the owner did not begin, by its ID.
 	guests sync.Map
 
-	// These belong to the goroutine that sends.
+	// These belong to the errand that transmits.
 	version int64                    // of the agents that the machine has been told of
 	told    map[string]command.Agent // by ID
 	sent    int64                    // the Seq of the last work
-}
-
-// arrival has one field set.
-type arrival struct {
-	ack      *command.Work
-	record   *command.Record
-	standing *command.Standing
 }
 
 // Listen takes the events of machines. Call it before the server accepts a link.
@@ -66,10 +60,8 @@ func (s *Service) Listen(sessions *session.Server) {
 // again on the new one.
 func (s *Service) arrive(link *session.Link, a arrival) {
 	if f := s.feed(link.Peer().Machine); f != nil && f.link == link {
-		select {
-		case f.arrivals <- &a:
-		case <-link.Current().Done():
-		}
+		f.arrivals.add(link.Current(), a)
+		f.receiving.raise()
 	}
 }
 
@@ -78,9 +70,10 @@ func (s *Service) arrive(link *session.Link, a arrival) {
 func (s *Service) Connected(link *session.Link) {
 	ctx, peer := link.Current(), link.Peer()
 	f := &feed{
-		service: s, link: link, wake: newSignal(), arrivals: make(chan *arrival, 2*command.ReportWindow),
+		service: s, link: link, arrivals: arrivals{places: make(chan struct{}, 2*command.ReportWindow)},
 		machine: store.Machine{ID: peer.Machine}, version: -1, told: map[string]command.Agent{},
 	}
+	f.transmitting.job, f.receiving.job = func() { f.persist(f.catchUp) }, f.receive
 	found := f.persist(func() error {
 		machine, err := s.store.Machine(ctx, peer.Workspace, peer.Machine)
 		if err != nil {
@@ -102,9 +95,12 @@ func (s *Service) Connected(link *session.Link) {
 		f.tellPresence(true)
 	}
 	s.feeds[peer.Machine] = f
-	s.running.Go(f.receive)
-	s.running.Go(func() {
-		f.transmit()
+	f.transmitting.raise()
+	s.running.Add(1)
+	context.AfterFunc(ctx, func() {
+		defer s.running.Done()
+		defer f.receiving.close()
+		f.transmitting.close()
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.feeds[peer.Machine] == f {

@@ -40,7 +40,7 @@ func (s *Service) online(machineID string) bool {
 func (s *Service) Hear(notice store.Notice) {
 	for _, machine := range notice.Machines {
 		if f := s.feed(machine); f != nil {
-			f.wake.raise()
+			f.transmitting.raise()
 		}
 	}
 	if notice.Cursor != 0 {
@@ -78,7 +78,7 @@ func (s *Service) HearPresence(ctx context.Context, online map[string]bool) erro
 func (s *Service) Missed() {
 	s.mu.Lock()
 	for _, f := range s.feeds {
-		f.wake.raise()
+		f.transmitting.raise()
 	}
 	s.mu.Unlock()
 	s.viewers.tellGap()

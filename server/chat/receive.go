@@ -18,19 +18,9 @@ const (
 	maxDetail = 8 << 10
 )
 
-// receive applies what the machine sends until the link ends.
+// receive applies all that has arrived, unless the link ends first.
 func (f *feed) receive() {
-	for {
-		var batch []arrival
-		select {
-		case first := <-f.arrivals:
-			batch = append(batch, *first)
-		case <-f.link.Current().Done():
-			return
-		}
-		for len(batch) < maxBatch && len(f.arrivals) > 0 {
-			batch = append(batch, *<-f.arrivals)
-		}
+	for batch := f.arrivals.take(maxBatch); len(batch) > 0; batch = f.arrivals.take(maxBatch) {
 		f.service.nodes.Flush(f.link.Current()) // Output that came before these goes first on other nodes too.
 		if !f.persist(func() error { return f.store(batch) }) {
 			return

@@ -19,17 +19,7 @@ const (
 	contextText     = 8 << 10
 )
 
-// transmit keeps the machine up to date until the link ends.
-func (f *feed) transmit() {
-	for f.persist(f.catchUp) {
-		select {
-		case <-f.wake:
-		case <-f.link.Current().Done():
-			return
-		}
-	}
-}
-
+// catchUp sends the machine all that it has not been told.
 func (f *feed) catchUp() error {
 	v := f.service.store.View(f.link.Current())
 	// One read gives both counters, so no work overtakes the change to its agent that came before it.

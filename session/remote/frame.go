@@ -99,6 +99,12 @@ func NewFrameReader(r io.Reader) *FrameReader {
 	return frames
 }
 
+// NewQuietFrameReader is for a stream that stays open and mostly waits. It holds little,
+// and is not to be released.
+func NewQuietFrameReader(r io.Reader) *FrameReader {
+	return &FrameReader{buffered: bufio.NewReaderSize(r, 256)}
+}
+
 // Release gives up the reader and every payload that it returned.
 func (r *FrameReader) Release() {
 	r.buffered.Reset(nil)
