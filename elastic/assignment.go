@@ -186,7 +186,7 @@ func (a *assignment) await() (err error) {
 			return a.explain(err)
 		}
 		if a.whole = int64(len(a.first)+len(chunk)) == a.head.Length; a.whole && a.first == nil {
-			a.first = chunk // the last chunk of a body is ours to keep
+			a.first = chunk // the last chunk of a body outlasts the link
 		} else {
 			a.first = append(a.first, chunk...)
 		}

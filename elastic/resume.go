@@ -20,12 +20,15 @@ type body struct {
 	delivered int64
 	fruitless int
 	err       error // how it ended
+	// whole is the exchange that brought a small body all at once.
+	whole *remote.Exchange
 }
 
 func (c *call) body() *body {
 	b := &body{call: c}
 	if c.current.whole {
 		chunk := c.current.first
+		b.whole = c.current.exchange
 		_ = c.finish(nil)
 		b.err = io.EOF
 		b.Next = func() (rest []byte, err error) {
@@ -111,7 +114,9 @@ func (b *body) end(err error) {
 
 // Close stops the daemon's work if the body has not been read to its end.
 func (b *body) Close() error {
-	b.end(context.Canceled)
+	if b.end(context.Canceled); b.whole != nil {
+		b.whole.Recycle()
+	}
 	// What was left unread lay in a buffer that is now another request's.
 	b.ChunkReader = remote.ChunkReader{Next: func() ([]byte, error) { return nil, fs.ErrClosed }}
 	return nil

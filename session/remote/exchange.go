@@ -144,9 +144,17 @@ func (x *Exchange) Head() (head Head, err error) {
 }
 
 // Next returns the next part of the body, valid until the next call. The last part
-// of a known length stays valid. That part, and [io.EOF], come only after the
-// daemon's word that the body is whole.
+// of a known length stays valid until [Exchange.Recycle]. That part, and [io.EOF], come
+// only after the daemon's word that the body is whole.
 func (x *Exchange) Next() ([]byte, error) { return x.body.next() }
+
+// Recycle lets another request use the memory of the last part. It may follow Close.
+func (x *Exchange) Recycle() {
+	if x.body.held != nil {
+		buffers.Put(x.body.held)
+		x.body.held = nil
+	}
+}
 
 // Lane returns the function that reads one more lane of x's striped body, from an
 // exchange begun with [Envelope.Lane]. That function may run on any goroutine.

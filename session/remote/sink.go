@@ -14,7 +14,7 @@ type sink struct {
 	// settled is set once the sender's status has arrived.
 	settled bool
 	err     error
-	held    []byte
+	held    *[]byte // borrowed
 }
 
 // next returns some bytes, valid until the next call, or io.EOF after a good
@@ -28,11 +28,12 @@ func (s *sink) next() ([]byte, error) {
 	if s.err = err; err != nil || s.left != 0 {
 		return chunk, err
 	}
-	s.held = append(s.held[:0], chunk...)
+	s.held = borrow()
+	*s.held = append(*s.held, chunk...)
 	if _, s.err = s.nextFrame(); s.err != io.EOF {
 		return nil, s.err
 	}
-	return s.held, nil
+	return *s.held, nil
 }
 
 func (s *sink) nextFrame() ([]byte, error) {
