@@ -1,8 +1,9 @@
 // Package lobby bounds the connections that have shown no credential yet.
 //
 // Each takes a [Seat] until it is admitted or ends. An address may take a seat only
-// while it has fewer than are free, so a few addresses can never take all, and a
-// newcomer gets the seat of one that has dawdled. Admitted connections are not limited.
+// while it has fewer than are free, and a newcomer gets the seat of one that has
+// dawdled. An address that has none gets one more, until there are as many addresses
+// as seats, so a few can never lock the others out. Admitted connections are not limited.
 package lobby
 
 import (
@@ -61,7 +62,8 @@ func (l *Lobby) Enter(from net.Addr) *Seat {
 	s := &Seat{lobby: l, network: NetworkOf(peer.Addr())}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if held := l.held[s.network]; held >= l.size-l.seats.Len() && !l.evict(held) {
+	held := l.held[s.network]
+	if held >= l.size-l.seats.Len() && !l.evict(held) && (held > 0 || len(l.held) >= l.size) {
 		return nil
 	}
 	s.since, s.place = time.Now(), l.seats.PushBack(s)

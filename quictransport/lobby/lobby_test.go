@@ -1,6 +1,7 @@
 package lobby_test
 
 import (
+	"fmt"
 	"net"
 	"net/netip"
 	"testing"
@@ -29,12 +30,30 @@ func TestEachNetworkGetsHalfOfWhatIsFree(t *testing.T) {
 		for _, next := range []struct {
 			address string
 			seats   int
-		}{{"192.0.2.1", 8}, {"::ffff:192.0.2.1", 0}, {"2001:db8:0:1::1", 4}, {"2001:db8:0:2::2", 0}, {"192.0.2.2", 2}, {"192.0.2.3", 1}, {"192.0.2.4", 1}, {"192.0.2.5", 0}} {
+		}{{"192.0.2.1", 8}, {"::ffff:192.0.2.1", 0}, {"2001:db8:0:1::1", 4}, {"2001:db8:0:2::2", 0}, {"192.0.2.2", 2}, {"192.0.2.3", 1}, {"192.0.2.4", 1}, {"192.0.2.5", 1}} {
 			if got := len(fill(l, next.address, nil)); got != next.seats {
 				t.Errorf("%s got %d seats, want %d", next.address, got, next.seats)
 			}
 		}
 	})
+}
+
+// A seat whose handshake has stalled cannot be taken back, since nothing can hang up on it yet.
+func TestOnlyAsManyNetworksAsSeatsCanLockOthersOut(t *testing.T) {
+	const size = 16
+	l, seats := lobby.New(size), 0
+	for i := range size + 1 {
+		got := 0
+		for l.Enter(at(fmt.Sprint("192.0.2.", i))) != nil {
+			got++
+		}
+		if seats += got; (got > 0) != (i < size) {
+			t.Errorf("after %d other networks, one got %d seats", i, got)
+		}
+	}
+	if seats >= 2*size {
+		t.Errorf("%d strangers are in", seats)
+	}
 }
 
 func TestOnlyThoseWhoDawdleLoseTheirSeats(t *testing.T) {
