@@ -31,18 +31,8 @@ func (s *site) faults(round int) []fault {
 	node, d := s.nodes[round%2], s.desks[(round+round/2)%2]
 	set := func(change func(*line.Config)) func() error { return func() error { return s.line.Update(change) } }
 	faults := []fault{
-		{"kill a daemon", d.name, 500 * time.Millisecond, func() error { return kill(d.Process, d.fresh) }, func() error {
-			d.fresh = true
-			return d.Start()
-		}},
-		{"kill a node", filepath.Base(node.Config.Dir), 700 * time.Millisecond, func() error { return kill(node.Process, false) }, func() error {
-			return s.await(func(ctx context.Context) error {
-				if err := node.Start(ctx); err != nil {
-					return errors.New(err.Error()) // It exits while the database is down, so try again.
-				}
-				return nil
-			})
-		}},
+		s.killDaemon(d),
+		s.killNode(node),
 		{"kill the database", "", 700 * time.Millisecond, func() error { return kill(s.database.Process, false) }, s.database.start},
 		{"cut UDP", "", 3 * time.Second, set(func(c *line.Config) { c.BlockUDP = true }), set(func(c *line.Config) { c.BlockUDP = false })},
 		{"cut the line", "", 2500 * time.Millisecond, set(func(c *line.Config) { c.Loss = 1 }), set(func(c *line.Config) { c.Loss = 0 })},
@@ -52,6 +42,24 @@ func (s *site) faults(round int) []fault {
 		faults = append(faults, fault{"fill a disk", d.name, 1500 * time.Millisecond, func() error { return fill(ballast) }, func() error { return os.Remove(ballast) }})
 	}
 	return faults
+}
+
+func (*site) killDaemon(d *desk) fault {
+	return fault{"kill a daemon", d.name, 500 * time.Millisecond, func() error { return kill(d.Process, d.fresh) }, func() error {
+		d.fresh = true
+		return d.Start()
+	}}
+}
+
+func (s *site) killNode(node *rig.Server) fault {
+	return fault{"kill a node", filepath.Base(node.Config.Dir), 700 * time.Millisecond, func() error { return kill(node.Process, false) }, func() error {
+		return s.await(func(ctx context.Context) error {
+			if err := node.Start(ctx); err != nil {
+				return errors.New(err.Error()) // It exits while the database is down, so try again.
+			}
+			return nil
+		})
+	}}
 }
 
 func kill(process *rig.Process, mayHaveEnded bool) error {

@@ -96,10 +96,7 @@ func (l *load) start(seeds *rand.Rand) (stop func()) {
 	}
 	for i, r := range l.registers {
 		repeat("write to "+r.name, 100*time.Millisecond, func(ctx context.Context, door *client.Client, random *rand.Rand) error {
-			if random.IntN(8) == 0 { // Not through nginx, which would itself repeat a DELETE.
-				return l.write(ctx, l.doors[random.IntN(len(l.nodes))], r, true)
-			}
-			return l.write(ctx, door, r, false)
+			return l.write(ctx, door, r, random.IntN(8) == 0)
 		})
 		repeat("read from "+r.name, 50*time.Millisecond, func(ctx context.Context, door *client.Client, random *rand.Rand) error {
 			return l.read(ctx, door, r, parts[random.IntN(len(parts))])
@@ -107,8 +104,8 @@ func (l *load) start(seeds *rand.Rand) (stop func()) {
 		repeat("download from "+r.name, 500*time.Millisecond, func(ctx context.Context, door *client.Client, random *rand.Rand) error {
 			return l.download(ctx, door, r.name, random.IntN(2) == 0)
 		})
-		repeat("talk to "+r.name, 100*time.Millisecond, func(ctx context.Context, door *client.Client, _ *rand.Rand) error {
-			return l.talk(ctx, door, l.chats[i])
+		repeat("talk to "+r.name, 100*time.Millisecond, func(ctx context.Context, door *client.Client, random *rand.Rand) error {
+			return l.talk(ctx, door, l.doors[random.IntN(len(l.doors))], l.chats[i])
 		})
 	}
 	return sync.OnceFunc(func() {
@@ -206,8 +203,13 @@ func (l *load) download(ctx context.Context, door *client.Client, machine string
 }
 
 // talk repeats a message under its key until it is acknowledged, and waits for its turn to end.
-func (l *load) talk(ctx context.Context, door *client.Client, c *chat) error {
+// Every fourth has been sent through another door before, as if that answer had been lost.
+func (l *load) talk(ctx context.Context, door, other *client.Client, c *chat) error {
 	key := fmt.Sprint(c.name, "-", len(c.sent))
+	if len(c.sent)%4 == 0 {
+		_, err := other.Send(ctx, c.name, api.NewMessage{Text: script(key)}, key)
+		l.count("message whose answer is dropped", err)
+	}
 	var sent api.Sent
 	err := l.await(func(context.Context) (err error) {
 		sent, err = door.Send(ctx, c.name, api.NewMessage{Text: script(key)}, key)

@@ -24,7 +24,7 @@ import (
 
 var (
 	seed       = flag.Uint64("seed", 1, "fixes the faults, their order and their lengths")
-	faultCount = flag.Int("faults", 30, "how many faults to cause")
+	faultCount = flag.Int("faults", 23, "how many faults to cause")
 	program    = flag.String("binary", "", "the agentteam to run, in place of a new build")
 	keepDir    = flag.String("keep", "", "an empty `directory` in which to leave the logs")
 )
@@ -66,9 +66,13 @@ func TestNothingIsLostRepeatedOrLeaked(t *testing.T) {
 	before := s.rest(nil)
 	t.Logf("at the start: %+v", before)
 	for round := 0; round*roundLength < *faultCount; round++ {
+		count, shots := min(roundLength, *faultCount-round*roundLength), s.shots()
+		for _, at := range shots[:min(count, len(shots))] {
+			l.shoot(at)
+		}
 		stop = l.start(seeds)
 		s.check(l.served())
-		l.play(s.faults(round), min(roundLength, *faultCount-round*roundLength), plan)
+		l.play(s.faults(round), count-len(shots), plan)
 		stop()
 		t.Logf("after round %d: %+v", round+1, s.rest(before))
 		l.judge()

@@ -27,6 +27,9 @@ import (
 // patience bounds every wait. It is far above what any should take.
 const patience = 2 * time.Minute
 
+// voidDevice is a device of the desktops from which nothing reads.
+const voidDevice = "void0"
+
 // site is two nodes, PostgreSQL and nginx at one end of a line, and two desks at the other.
 type site struct {
 	t        *testing.T
@@ -77,6 +80,7 @@ func newSite(t *testing.T, dir string, diskSize int) *site {
 	s.line, err = line.New(line.Config{RTT: 10 * time.Millisecond})
 	s.check(err)
 	t.Cleanup(s.line.Close)
+	s.check(s.line.Desktop.IP("tuntap add "+voidDevice+" mode tun", "link set "+voidDevice+" up"))
 	s.startDatabase()
 	url := "https://" + s.line.ServerAddr().String()
 	for i, name := range []string{"a", "b"} {
