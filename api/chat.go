@@ -44,16 +44,17 @@ const (
 // Conversation is a list of messages. A direct one has its agent's name, and no
 // channel shares a name with an agent.
 type Conversation struct {
-	ID       string           `json:"id"`
-	Name     string           `json:"name"`
-	Kind     ConversationKind `json:"kind" enum:"direct,channel"`
-	Members  []Member         `json:"members" nullable:"false"`
-	Last     int64            `json:"last" doc:"The seq of its newest message."`
-	LastAt   time.Time        `json:"last_at,omitzero" required:"false" doc:"The time of its newest message. Absent in events, as are read and unread."`
-	Read     int64            `json:"read,omitempty" doc:"The seq up to which you have read it."`
-	Unread   int              `json:"unread,omitempty" doc:"How many later messages others wrote, counted up to 100."`
-	Archived bool             `json:"archived,omitempty" doc:"It can only be read, and its name is free."`
-	Left     bool             `json:"left,omitempty" doc:"In an event: the viewer is no longer a member, and hears no more of it."`
+	ID        string           `json:"id"`
+	Name      string           `json:"name"`
+	Kind      ConversationKind `json:"kind" enum:"direct,channel"`
+	Members   []Member         `json:"members" nullable:"false"`
+	CreatorID string           `json:"creator" doc:"The ID of the person who made it. In a channel, only they add people, remove others and archive."`
+	Last      int64            `json:"last" doc:"The seq of its newest message."`
+	LastAt    time.Time        `json:"last_at,omitzero" required:"false" doc:"The time of its newest message. Absent in events, as are read and unread."`
+	Read      int64            `json:"read,omitempty" doc:"The seq up to which you have read it."`
+	Unread    int              `json:"unread,omitempty" doc:"How many later messages others wrote, counted up to 100."`
+	Archived  bool             `json:"archived,omitempty" doc:"It can only be read, and its name is free."`
+	Left      bool             `json:"left,omitempty" doc:"In an event: the viewer is no longer a member, and hears no more of it."`
 }
 
 // Conversations are those that the caller is a member of, by name.

@@ -43,6 +43,7 @@ type Turn struct {
 	Agent        Ref        `json:"agent"`
 	Conversation string     `json:"conversation"`
 	Message      string     `json:"message" doc:"The ID of the message that asked for it."`
+	PersonID     string     `json:"person" doc:"The ID of the person with whose rights it runs: who wrote that message, or the one that led to it."`
 	Status       TurnStatus `json:"status" enum:"waiting,queued,running,completed,failed,interrupted,cut,withdrawn"`
 	Code         string     `json:"code,omitempty" doc:"Stable: why it failed."`
 	Detail       string     `json:"detail,omitempty" doc:"For people: the cause and what to do."`

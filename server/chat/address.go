@@ -57,10 +57,10 @@ func (c *change) startTurn(agent store.Agent, message api.Message, from cause) (
 		return api.Turn{}, err
 	}
 	turn := store.Turn{
-		Turn:      api.Turn{Agent: api.Ref{ID: agent.ID, Name: agent.Name}, Conversation: message.Conversation, Message: message.ID},
+		Turn:      api.Turn{Agent: api.Ref{ID: agent.ID, Name: agent.Name}, Conversation: message.Conversation, Message: message.ID, PersonID: from.person},
 		MachineID: agent.Machine.ID, OwnerID: agent.Owner.ID, MessageSeq: message.Seq,
 		Chain: cmp.Or(from.chain, message.ID), Relayed: from.chain != "",
-		PersonID: from.person, Guest: !from.inPerson || from.person != agent.Owner.ID,
+		Guest: !from.inPerson || from.person != agent.Owner.ID,
 	}
 	if err := c.AddTurn(&turn); err != nil {
 		return api.Turn{}, err

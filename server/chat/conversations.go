@@ -67,8 +67,8 @@ func (s *Service) Conversations(ctx context.Context, actor auth.Actor) (api.Conv
 
 // CreateChannel makes a channel with the actor in it.
 func (s *Service) CreateChannel(ctx context.Context, actor auth.Actor, in api.NewChannel) (api.Conversation, error) {
-	channel := store.Conversation{CreatorID: actor.ID, Conversation: api.Conversation{
-		ID: store.NewID("c"), Name: strings.TrimPrefix(in.Name, "#"), Kind: api.Channel, Members: []api.Member{actor.Member},
+	channel := store.Conversation{Conversation: api.Conversation{
+		CreatorID: actor.ID, ID: store.NewID("c"), Name: strings.TrimPrefix(in.Name, "#"), Kind: api.Channel, Members: []api.Member{actor.Member},
 	}}
 	err := s.update(ctx, actor.Workspace, func(c *change) error {
 		if err := cmp.Or(actor.OnlyPeople(), checkName(c.View, actor.Workspace, "a channel", channel.Name)); err != nil {
@@ -144,7 +144,7 @@ func (s *Service) changeChannel(ctx context.Context, actor auth.Actor, ref strin
 				continue
 			}
 			// The channel's own event is only for those who are still in it.
-			left := api.Conversation{ID: channel.ID, Name: channel.Name, Kind: channel.Kind, Members: []api.Member{}, Left: true}
+			left := api.Conversation{ID: channel.ID, Name: channel.Name, Kind: channel.Kind, CreatorID: channel.CreatorID, Members: []api.Member{}, Left: true}
 			err := c.PublishTo(channel.ID, store.Audience{Conversation: channel.ID, UserID: member.ID}, api.Event{Type: api.EventConversation, Conversation: &left})
 			if err != nil {
 				return err

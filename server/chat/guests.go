@@ -113,8 +113,8 @@ func (c *change) directWith(person api.Member, agent store.Agent) (string, error
 		return id, err
 	}
 	id = store.NewID("c")
-	return id, c.saveConversation(store.Conversation{CreatorID: person.ID, Conversation: api.Conversation{
-		ID: id, Name: agent.Name, Kind: api.Direct, Members: []api.Member{person, memberOf(agent)},
+	return id, c.saveConversation(store.Conversation{Conversation: api.Conversation{
+		CreatorID: person.ID, ID: id, Name: agent.Name, Kind: api.Direct, Members: []api.Member{person, memberOf(agent)},
 	}})
 }
 

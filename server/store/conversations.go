@@ -5,7 +5,6 @@ import "github.com/agentteam/agentteam/api"
 // Conversation is a conversation with its members.
 type Conversation struct {
 	api.Conversation
-	CreatorID string
 }
 
 const (

@@ -18,8 +18,6 @@ type Turn struct {
 	// ones were asked for by an agent.
 	Chain   string
 	Relayed bool
-	// PersonID began the chain, and it runs with their rights.
-	PersonID string
 	// Guest is set unless the agent's owner wrote its message in person.
 	Guest bool
 }
