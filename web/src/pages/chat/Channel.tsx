@@ -11,6 +11,7 @@ import { Choices, Field } from "../../ui/Form";
 import { Avatar } from "../../ui/Marks";
 import { Row, Rows } from "../../ui/Page";
 import { useAction } from "../../ui/Toasts";
+import { isOwn } from "../agents/AgentControls";
 
 export type Teammate = Required<Member>;
 
@@ -22,6 +23,13 @@ export function useTeammates(): Teammate[] {
     ...agents.map(({ id, name }): Teammate => ({ kind: "agent", id, name })),
     ...people.map(({ id, name }): Teammate => ({ kind: "person", id, name })),
   ];
+}
+
+/** A channel's people, and those of its agents that take the person's requests. */
+export function useMentionable({ kind, members }: Conversation): Member[] {
+  const agents = useGet("/agents").data?.agents ?? [];
+  if (kind !== "channel") return [];
+  return members.filter((member) => member.kind !== "agent" || agents.some(({ id }) => id === member.id));
 }
 
 export function NewChannel({ onClose }: { onClose: () => void }) {
@@ -65,7 +73,16 @@ export function ChannelMembers({ channel, onClose }: { channel: Conversation; on
   const { me, to } = useWorkspace();
   const { route } = useLocation();
   const [archiving, setArchiving] = useState(false);
-  const outside = useTeammates().filter(({ id }) => !channel.members.some((member) => member.id === id));
+  const agents = useGet("/agents").data?.agents ?? [];
+  const made = channel.creator === me.id;
+  const outside = useTeammates().filter(
+    ({ id, kind }) =>
+      !channel.archived && (made || kind === "agent") && !channel.members.some((member) => member.id === id),
+  );
+  const mayRemove = (id: string) =>
+    !channel.archived &&
+    id !== channel.creator &&
+    (made || id === me.id || agents.some((agent) => agent.id === id && isOwn(agent)));
   const change = useAction(async ({ member, joins }: { member: string; joins: boolean }) => {
     const params = { path: { conversation: channel.id, member } };
     await (joins
@@ -75,15 +92,17 @@ export function ChannelMembers({ channel, onClose }: { channel: Conversation; on
     await refresh("/conversations");
   });
   const row = ({ id = "", name = "", kind }: Member, joins: boolean) => (
-    <Row key={id} lead={<Avatar name={name} agent={kind === "agent"} />} title={name} detail={kind}>
-      <Button
-        compact
-        single
-        disabled={change.isPending || channel.archived}
-        onClick={() => change.mutate({ member: id, joins })}
-      >
-        {joins ? "Add" : id === me.id ? "Leave" : "Remove"}
-      </Button>
+    <Row
+      key={id}
+      lead={<Avatar name={name} agent={kind === "agent"} />}
+      title={name}
+      detail={id === channel.creator ? "made this channel" : kind}
+    >
+      {(joins || mayRemove(id)) && (
+        <Button compact single disabled={change.isPending} onClick={() => change.mutate({ member: id, joins })}>
+          {joins ? "Add" : id === me.id ? "Leave" : "Remove"}
+        </Button>
+      )}
     </Row>
   );
   if (archiving) {
@@ -112,7 +131,7 @@ export function ChannelMembers({ channel, onClose }: { channel: Conversation; on
           <Rows>{outside.map((member) => row(member, true))}</Rows>
         </>
       )}
-      {!channel.archived && (
+      {made && !channel.archived && (
         <div class="actions">
           <Button tone="danger" icon={Archive} onClick={() => setArchiving(true)}>
             Archive the channel

@@ -10,6 +10,7 @@ import { Button } from "../../ui/Button";
 import { Notice } from "../../ui/Marks";
 import { useSaved } from "../../ui/store";
 import { useAction } from "../../ui/Toasts";
+import { useMentionable } from "./Channel";
 import { useMentions } from "./Mentions";
 
 interface Draft {
@@ -41,9 +42,7 @@ export function Composer({
       const next = { ...now, ...change(now), key: crypto.randomUUID() };
       return next.text || next.attachments.length > 0 ? next : undefined;
     });
-  const mentions = useMentions(input, conversation.kind === "channel" ? conversation.members : [], (text) =>
-    edit(() => ({ text })),
-  );
+  const mentions = useMentions(input, useMentionable(conversation), (text) => edit(() => ({ text })));
 
   const send = useMutation({
     async mutationFn({ text, attachments, key }: Draft) {

@@ -25,7 +25,7 @@ export function TurnView({ turn, timeline }: { turn: Turn; timeline: Timeline })
   switch (turn.status) {
     case "waiting":
     case "queued":
-      return <WaitingTurn turn={turn} agent={agent} />;
+      return <WaitingTurn turn={turn} agent={agent} timeline={timeline} />;
     case "running":
       return <RunningTurn turn={turn} agent={agent} timeline={timeline} />;
     case "withdrawn":
@@ -35,16 +35,22 @@ export function TurnView({ turn, timeline }: { turn: Turn; timeline: Timeline })
   }
 }
 
-function WaitingTurn({ turn, agent }: { turn: Turn; agent?: Agent }) {
+function WaitingTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; timeline: Timeline }) {
   const api = useApi();
-  const withdraw = useAction(() => api.DELETE("/messages/{id}", { params: { path: { id: turn.message } } }));
+  const { me } = useWorkspace();
+  const withdraws = timeline.mayWithdraw(turn.message, me.id);
+  const end = useAction(async () => {
+    await (withdraws
+      ? api.DELETE("/messages/{id}", { params: { path: { id: turn.message } } })
+      : api.POST("/turns/{id}/interrupt", { params: { path: { id: turn.id } } }));
+  });
   return (
     <div class="row turn-line waiting">
       {agent?.state === "offline"
         ? `Waiting for ${agent.machine.name} to come online`
         : `Queued for ${turn.agent.name}`}
-      <Button tone="quiet" compact busy={withdraw.isPending} onClick={() => withdraw.mutate()}>
-        Withdraw
+      <Button tone="quiet" compact busy={end.isPending} onClick={() => end.mutate()}>
+        {withdraws ? "Withdraw" : "Cancel"}
       </Button>
     </div>
   );
@@ -114,9 +120,7 @@ const endings: Partial<Record<Turn["status"], string>> = {
 };
 
 function EndedTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; timeline: Timeline }) {
-  const api = useApi();
   const [open, setOpen] = useState(false);
-  const resend = useAction(() => api.POST("/messages/{id}/resend", { params: { path: { id: turn.message } } }));
   const ending = endings[turn.status];
   return (
     <div class="turn">
@@ -128,11 +132,7 @@ function EndedTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; timel
             {open ? <ChevronDown /> : <ChevronRight />}
           </button>
         )}
-        {ending && agent && !resend.isSuccess && !timeline.isRetried(turn) && (
-          <Button tone="quiet" compact busy={resend.isPending} onClick={() => resend.mutate()}>
-            Send again
-          </Button>
-        )}
+        {ending && agent && !timeline.isRetried(turn) && <SendAgain turn={turn} />}
       </div>
       {open && <PastSteps turn={turn} />}
       {Boolean(turn.changed) &&
@@ -143,6 +143,21 @@ function EndedTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; timel
         ))}
     </div>
   );
+}
+
+function SendAgain({ turn }: { turn: Turn }) {
+  const api = useApi();
+  const { me } = useWorkspace();
+  const resend = useAction(() => api.POST("/messages/{id}/resend", { params: { path: { id: turn.message } } }));
+  const reachable = useGet("/conversations").data?.conversations.some(
+    ({ id, archived, members }) =>
+      id === turn.conversation && !archived && members.some((member) => member.id === turn.agent.id),
+  );
+  return reachable && turn.person === me.id && !resend.isSuccess ? (
+    <Button tone="quiet" compact busy={resend.isPending} onClick={() => resend.mutate()}>
+      Send again
+    </Button>
+  ) : null;
 }
 
 function PastSteps({ turn }: { turn: Turn }) {

@@ -28,6 +28,14 @@ test("pages and events give the same result in whatever order they arrive", () =
   fc.assert(property, { seed: 1 });
 });
 
+test("only its author may withdraw a message, until any of its turns has begun", () => {
+  const timeline = new Timeline("c");
+  timeline.addPage({}, { messages: [message(1, { author: { id: "me" }, turns: [turn("queued")] })], cursor: 1 });
+  expect(["me", "other"].map((person) => timeline.mayWithdraw("m1", person))).toEqual([true, false]);
+  timeline.apply({ cursor: 2, turn: { ...turn("running"), id: "second", started: "2027-01-01T00:00:00Z" } });
+  expect(timeline.mayWithdraw("m1", "me")).toBe(false);
+});
+
 test("what is shown has no hole, and its ends say what is missing, whichever pages and events arrive", () => {
   const size = 3;
   const step = fc.oneof(

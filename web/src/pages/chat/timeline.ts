@@ -13,7 +13,7 @@ class Latest<T extends { id: string }> {
     if (cursor >= (this.#versions.get(value.id)?.cursor ?? 0)) this.#versions.set(value.id, { cursor, value });
   }
 
-  has = (id: string) => this.#versions.has(id);
+  get = (id: string) => this.#versions.get(id)?.value;
   all = () => Array.from(this.#versions.values(), (version) => version.value);
 }
 
@@ -75,7 +75,7 @@ export class Timeline {
     } else {
       const start = page.more && first ? first.seq : 0;
       const joins =
-        now && (before ? before >= now.first : !first || (start <= now.last && this.#messages.has(first.id)));
+        now && (before ? before >= now.first : !first || (start <= now.last && this.#messages.get(first.id)));
       if (joins) this.#loaded = { first: Math.min(now.first, start), last: before ? now.last : Infinity };
       else if (!before) this.#loaded = { first: start, last: Infinity };
     }
@@ -161,6 +161,15 @@ export class Timeline {
   isRetried({ message, agent, created }: Turn): boolean {
     const later = (other: Turn) => Date.parse(other.created) > Date.parse(created);
     return this.#turns.all().some((other) => other.message === message && other.agent.id === agent.id && later(other));
+  }
+
+  /** Only its author may take a message back, and only before any agent has started on it. */
+  mayWithdraw(message: string, person: string): boolean {
+    const begun = ({ started, status }: Turn) => Boolean(started) || status === "completed" || status === "cut";
+    return (
+      this.#messages.get(message)?.author.id === person &&
+      !this.#turns.all().some((turn) => turn.message === message && begun(turn))
+    );
   }
 
   stepsOf(turn: string): readonly Step[] {
