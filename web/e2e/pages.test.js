@@ -5,7 +5,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { button, call, expectNoFaults, inspect, launch, link, narrow, openPage, wide } from "./browser.js";
 import { files, script } from "./project.js";
 import { send } from "./steer.js";
-import { password, root, World, writeFiles } from "./world.js";
+import { binary, password, root, World, writeFiles } from "./world.js";
 
 let world, browser, page, project, guest;
 const visit = (path) => page.goto(`${world.url}/w/default/${path}`);
@@ -164,6 +164,37 @@ test("a channel has mentions, attachments, threads, unread marks and search", as
   await page.locator(".marked", { hasText: "plainer is better" }).waitFor();
 });
 
+test("a channel's members are offered only what they may do", async () => {
+  const offers = async (who) => {
+    await who.getByRole("button", { name: /^Members/ }).click();
+    const names = await who.getByRole("dialog").getByRole("button").allTextContents();
+    await who.keyboard.press("Escape");
+    return names.filter(Boolean).sort();
+  };
+  expect(await offers(page)).toEqual(["Archive the channel", "Remove", "Remove"]);
+  expect(await offers(guest)).toEqual(["Leave"]);
+  const box = guest.getByRole("textbox", { name: "Message #release" });
+  await box.pressSequentially("@");
+  await guest.getByRole("option", { name: "@owner" }).waitFor();
+  expect(await guest.getByRole("option", { name: "@fixer" }).count()).toBe(0);
+
+  // The owner's turn waits for an answer, and the guest's behind it.
+  await call(page, "PUT", "/agents/fixer/grants/reviewer", { access: "talk" });
+  await guest.getByRole("option", { name: "@fixer" }).waitFor();
+  await call(page, "POST", "/conversations/release/messages", { text: "@fixer Ask me" });
+  await page.getByLabel("blue").waitFor();
+  await box.fill("@fixer Drop the exclamation mark");
+  await guest.keyboard.press("Enter");
+  await button(guest, "Withdraw").waitFor();
+  await button(page, "Cancel").click();
+  await button(guest, "Send again").waitFor();
+  await button(page, "Interrupt").click();
+  await page.getByText("Interrupted", { exact: true }).nth(1).waitFor();
+  expect(await button(page, "Send again").count()).toBe(1);
+  await call(page, "DELETE", "/conversations/release/members/fixer");
+  await button(page, "Send again").waitFor({ state: "detached" });
+});
+
 test("the inbox gathers questions, reviews and tasks, and takes the answers", async () => {
   await visit("tasks");
   await button(page, "New task").click();
@@ -215,6 +246,11 @@ test("notes and skills are written, found and given to an agent", async () => {
   await visit("memory");
   await button(page, "New Memory").click();
   await fill({ Name: "team-notes", "What belongs in it?": "Decisions, and why" }, "Create");
+  await button(page, "New note").click();
+  await dialog().getByLabel("Text", { exact: true }).fill("Half a thought");
+  await page.keyboard.press("Escape");
+  await dialog().getByText("lose what you typed").waitFor();
+  await page.keyboard.press("Escape");
   await button(page, "New note").click();
   await fill({ Path: "decisions/style.md", Text: "# Style\n\nGreetings end without an exclamation mark." }, "Save");
   await page.getByRole("heading", { name: "Style", exact: true }).waitFor();
@@ -276,6 +312,40 @@ test("a token is shown once, works, and is revoked", async () => {
   await button(page, "Revoke").click();
   await button(dialog(), "Revoke").click();
   await expect.poll(status).toBe(401);
+});
+
+test("join strings are withdrawn where they are shown, or later", async () => {
+  const tower = world.computer("tower");
+  const shown = async () => /atjoin_\S+/.exec(await dialog().locator("pre").textContent())[0];
+  await visit("machines");
+  await button(page, "Add a machine").click();
+  const first = await shown();
+  await button(dialog(), "Withdraw my join strings").click();
+  await dialog().getByText("is withdrawn").waitFor();
+  await expect(tower.cli("join", first)).rejects.toThrow(/invite/);
+  await button(dialog(), "Make a new one").click();
+  const second = await shown();
+  expect(second).not.toBe(first);
+  await button(dialog(), "Close").click();
+  await button(page, "More actions").click();
+  await Promise.all([
+    page.waitForResponse(/machine-invites/),
+    page.getByRole("menuitem", { name: "Withdraw" }).click(),
+  ]);
+  await expect(tower.cli("join", second)).rejects.toThrow(/invite/);
+});
+
+test("a folder stops being shared, and its files stay", async () => {
+  const [notes, env] = [join(world.directory, "notes"), { HOME: join(project, "..") }];
+  writeFiles(notes, { "a.txt": "kept" });
+  await world.run(binary, ["share", notes], env).ended;
+  await visit("folders/laptop/notes/files");
+  await button(page, "Folder actions").click();
+  await page.getByRole("menuitem", { name: "Stop sharing" }).click();
+  await button(dialog(), "Stop sharing").click();
+  await link(main(), "greeter").waitFor();
+  await link(main(), "notes").waitFor({ state: "detached" });
+  expect(readFileSync(join(notes, "a.txt"), "utf8")).toBe("kept");
 });
 
 test("on a phone the navigation is a drawer", async () => {

@@ -1,8 +1,9 @@
 import { X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button, classes } from "./Button";
 import { Form, type FormProps } from "./Form";
+import { Notice } from "./Marks";
 
 export interface DialogProps {
   title: string;
@@ -29,15 +30,21 @@ export function useModal({ onOutside }: { onOutside?: () => void } = {}) {
   return ref;
 }
 
-// Escape is easily pressed once too often.
-function keepTyping(event: Event & { currentTarget: HTMLDialogElement }) {
-  const areas = Array.from(event.currentTarget.querySelectorAll("textarea"));
-  const typed = areas.some(({ value, defaultValue }) => value !== defaultValue.replaceAll("\r\n", "\n"));
-  if (typed && event.cancelable && !confirm("Close, and lose what you typed?")) event.preventDefault();
-}
+const hasTyping = (dialog: HTMLDialogElement) =>
+  Array.from(dialog.querySelectorAll("textarea")).some(
+    ({ value, defaultValue }) => value !== defaultValue.replaceAll("\r\n", "\n"),
+  );
 
 export function Dialog({ title, wide, onClose, children }: DialogProps) {
   const id = useId();
+  const [warned, setWarned] = useState(false);
+  // Escape is easily pressed once too often. After a confirm(), Electron on Windows would take no more typing.
+  function keepTyping(event: Event & { currentTarget: HTMLDialogElement }) {
+    // A file picker's own "cancel" bubbles.
+    if (warned || event.target !== event.currentTarget || !hasTyping(event.currentTarget)) return;
+    event.preventDefault();
+    setWarned(true);
+  }
   return (
     <dialog
       ref={useModal()}
@@ -45,6 +52,7 @@ export function Dialog({ title, wide, onClose, children }: DialogProps) {
       aria-labelledby={id}
       onClose={onClose}
       onCancel={keepTyping}
+      onInput={() => setWarned(false)}
     >
       <header class="row">
         <h2 id={id} class="grow">
@@ -52,7 +60,10 @@ export function Dialog({ title, wide, onClose, children }: DialogProps) {
         </h2>
         <Button tone="quiet" icon={X} label="Close" onClick={onClose} />
       </header>
-      <div class="stack">{children}</div>
+      <div class="stack">
+        {warned && <Notice tone="warn">Press Escape again to close this, and lose what you typed.</Notice>}
+        {children}
+      </div>
     </dialog>
   );
 }

@@ -11,6 +11,7 @@ import { ShareFolderButton } from "../sharing/Grants";
 import { FilesTab } from "./FilesTab";
 import { SearchTab } from "./SearchTab";
 import { TrashTab } from "./TrashTab";
+import { Unshare } from "./Unshare";
 
 const tabs = {
   files: ["Files", FilesTab],
@@ -51,6 +52,8 @@ export default function FolderPage() {
           {shared?.writable === false && <Badge>Read-only</Badge>}
           {own && <ShareFolderButton place={place} />}
           {own && shared?.writable && <NewAgentButton preset={place} />}
+          {/* For an agent's own folder, the same request would delete the files. */}
+          {own && !folder.startsWith("@") && <Unshare place={place} />}
         </>
       }
     >

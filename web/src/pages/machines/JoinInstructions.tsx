@@ -9,7 +9,9 @@ import { Copyable } from "../../ui/Copy";
 import { moment } from "../../ui/format";
 import { Notice } from "../../ui/Marks";
 import { Loaded } from "../../ui/States";
+import { toastFailure } from "../../ui/Toasts";
 import { useMachines } from "./useMachines";
+import { useUninvite } from "./useUninvite";
 
 /** Gives the commands that enrol a machine, and notices when it connects. With appLink, also a link that the desktop app takes. */
 export function JoinInstructions({ appLink }: { appLink?: boolean }) {
@@ -21,6 +23,7 @@ export function JoinInstructions({ appLink }: { appLink?: boolean }) {
     gcTime: 0,
     queryFn: () => body(api.POST("/machine-invites", { body: {} })),
   });
+  const uninvite = useUninvite();
   const machines = useMachines().data?.machines;
   const known = useRef(machines);
   known.current ??= machines;
@@ -40,6 +43,22 @@ export function JoinInstructions({ appLink }: { appLink?: boolean }) {
         {joined.name} is connected.
       </Notice>
     );
+  if (uninvite.isSuccess && !joined)
+    return (
+      <Notice
+        action={
+          <Button
+            compact
+            busy={invite.isFetching}
+            onClick={() => void invite.refetch({ throwOnError: true }).then(uninvite.reset, toastFailure)}
+          >
+            Make a new one
+          </Button>
+        }
+      >
+        The join string is withdrawn.
+      </Notice>
+    );
   return (
     <Loaded query={invite}>
       {({ join, expires }) => (
@@ -57,10 +76,18 @@ export function JoinInstructions({ appLink }: { appLink?: boolean }) {
               </>
             )}
           </p>
-          <p class="row muted small" role="status">
-            <Loader2 class="spinner" />
-            {joined ? `${joined.name} has joined. Waiting for its daemon…` : "Waiting for the machine…"}
-          </p>
+          <div class="row wrap">
+            {" "}
+            <p class="row grow muted small" role="status">
+              <Loader2 class="spinner" />
+              {joined ? `${joined.name} has joined. Waiting for its daemon…` : "Waiting for the machine…"}
+            </p>
+            {!joined && (
+              <Button tone="quiet" compact busy={uninvite.isPending} onClick={() => uninvite.mutate()}>
+                Withdraw my join strings
+              </Button>
+            )}
+          </div>
         </>
       )}
     </Loaded>

@@ -1,4 +1,4 @@
-import { Monitor, Plus } from "lucide-preact";
+import { Monitor, Plus, TicketX } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useRuntime } from "../../app/runtime";
 import { useWorkspace } from "../../app/workspace";
@@ -6,21 +6,32 @@ import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { count } from "../../ui/format";
 import { Badge, Dot } from "../../ui/Marks";
+import { Menu, MenuItem } from "../../ui/Menu";
 import { Page, Row, Rows } from "../../ui/Page";
 import { Empty, Loaded } from "../../ui/States";
 import { connectionOf, useMachines } from "./useMachines";
+import { useUninvite } from "./useUninvite";
 
 export default function MachinesPage() {
   const { to } = useWorkspace();
   const { AddMachine } = useRuntime();
+  const uninvite = useUninvite();
   const [adding, setAdding] = useState(false);
   return (
     <Page
       title="Machines"
       actions={
-        <Button icon={Plus} onClick={() => setAdding(true)}>
-          Add a machine
-        </Button>
+        <>
+          {" "}
+          <Button icon={Plus} onClick={() => setAdding(true)}>
+            Add a machine
+          </Button>
+          <Menu label="More actions">
+            <MenuItem icon={TicketX} onClick={() => uninvite.mutate()}>
+              Withdraw my join strings
+            </MenuItem>
+          </Menu>
+        </>
       }
     >
       <Loaded query={useMachines()}>
