@@ -214,27 +214,20 @@ func (g *Gateway) addComputer(ctx context.Context, in *withBody[ComputerRequest]
 	return computerOf(t.ServerURL, place), g.awaitHandshake(ctx, t.Server)
 }
 
-// joinComputer needs neither a login nor a selection. The app asks the person first.
-func (g *Gateway) joinComputer(_ context.Context, in *withBody[JoinRequest]) (Computer, error) {
-	join, err := api.ParseJoin(in.Body.Join)
+func (g *Gateway) allowAgents(ctx context.Context, in *withBody[AgentsChoice]) (ActiveServer, error) {
+	w := visitOf(ctx).window
+	now, err := g.selected(ctx, w)
 	if err != nil {
-		return Computer{}, badRequest(err)
+		return ActiveServer{}, err
 	}
-	server, err := userauth.ParseServer(join.URL, join.Pin)
-	if err != nil {
-		return Computer{}, badRequest(err)
+	// Without a name, the change would go to the profile's only server.
+	if now.Server == "" {
+		return ActiveServer{}, api.NewProblem(http.StatusNotFound, api.CodeNotFound, "This computer is no machine of yours in this workspace. Add it first.")
 	}
-	g.enrolling.Lock()
-	defer g.enrolling.Unlock()
-	ctx, cancel := context.WithTimeout(g.life, callLimit)
-	defer cancel()
-	server.CAFile = g.caFileAt(server.URL) // before the entry that names it may go
-	there := slices.DeleteFunc(slices.Clone(g.config.Profile.Current().Servers), func(s profile.Server) bool { return s.Pin != server.Pin })
-	if err := g.validate(ctx, there); err != nil {
-		return Computer{}, err
+	if _, err := g.config.Profile.Apply(profile.Change{Server: now.Server, Agents: &in.Body.Allowed}); err != nil {
+		return ActiveServer{}, badRequest(err)
 	}
-	if err := g.config.Profile.Current().CanJoin(profile.Server{Pin: server.Pin}); err != nil {
-		return Computer{}, api.NewProblem(http.StatusConflict, CodeComputerTaken, err.Error())
-	}
-	return g.join(ctx, server, join.Token, in.Body.ComputerRequest)
+	g.reconcile()
+	active, _ := g.active(w)
+	return active, nil
 }

@@ -106,29 +106,36 @@ func TestAKeyThatStandsForAnotherMachineIsGivenUp(t *testing.T) {
 func TestAMachineKeyGivesTheRendererNoRights(t *testing.T) {
 	t.Parallel()
 	s, d := newSite(t), newDesk(t)
-	w, join := d.open(), s.joinString()
-	w.post(computerRoute+"/join", gateway.JoinRequest{Join: join.String()[:30]}).refused(http.StatusBadRequest, "BAD_REQUEST")
-	if probe := as[gateway.Probe](w.post(onboardingRoute+"probe", gateway.ProbeRequest{URL: join.String()})); probe.URL != s.server.URL() {
+	w := d.open()
+	if probe := as[gateway.Probe](w.post(onboardingRoute+"probe", gateway.ProbeRequest{URL: s.joinString().String()})); probe.URL != s.server.URL() {
 		t.Errorf("the join string leads to %+v", probe)
 	}
-	joined := as[gateway.Computer](w.post(computerRoute+"/join", gateway.JoinRequest{Join: join.String()}))
-	if machines := s.machines(); !machines[0].Online || machines[0].ID != joined.MachineID || joined.Owner != "admin" {
-		t.Fatalf("it joined as %+v, and the server has %+v", joined, machines)
-	}
-	spare := gateway.JoinRequest{Join: s.joinString().String()}
-	w.post(computerRoute+"/join", spare).refused(http.StatusConflict, gateway.CodeComputerTaken)
-
+	d.join(s)
 	listed := as[gateway.AvailableServers](w.get(availableRoute)).Targets[0]
-	if now := w.choose(listed.ID).Target; now.Kind != "machine" || now.MachineID != joined.MachineID || now.WorkspaceID != joined.WorkspaceID {
+	if now := w.choose(listed.ID).Target; now.Kind != "machine" || now.MachineID != s.machines()[0].ID {
 		t.Errorf("the selection is %+v", now)
 	}
 	for _, route := range []string{meRoute, machinesRoute} {
 		w.get(route).refused(http.StatusUnauthorized, gateway.CodeSignInRequired)
 	}
+}
 
-	check(t, s.admin.RevokeMachine(t.Context(), joined.MachineID))
-	if again := as[gateway.Computer](w.post(computerRoute+"/join", spare)); !again.Created || len(d.servers()) != 1 {
-		t.Errorf("in place of a revoked one it joined as %+v", again)
+func TestAgentsAreAllowedOnlyOnTheSelectedMachine(t *testing.T) {
+	s, d, w := entered(t)
+	allow := func(allowed bool) answer {
+		return w.do(http.MethodPut, computerRoute+"/agents", gateway.AgentsChoice{Allowed: allowed})
+	}
+	d.join(newSite(t))
+	allow(true).refused(http.StatusNotFound, api.CodeNotFound)
+
+	// It joins at another address than the login's.
+	d.join(s)
+	w.post(computerRoute+"/check", nil).want(http.StatusOK)
+	for _, allowed := range []bool{true, false} {
+		now, entries := as[gateway.ActiveServer](allow(allowed)).Target, d.servers()
+		if now.Agents != allowed || entries[1].Agents != allowed || entries[0].Agents || now.Server != entries[1].Name || now.ServerURL == entries[1].URL {
+			t.Errorf("after %t, the selection is %+v", allowed, now)
+		}
 	}
 }
 
@@ -154,13 +161,10 @@ func TestAServerThatHasForgottenTheKeyTakesNoShareAway(t *testing.T) {
 
 func TestAProfileThatCannotBeChangedSpendsNoInvite(t *testing.T) {
 	s, d, w := entered(t)
-	join := gateway.JoinRequest{Join: s.joinString().String()}
 	check(t, os.WriteFile(profile.Path(d.home), []byte("typo: 1\n"), 0o600))
-	for _, a := range []answer{w.post(computerRoute, struct{}{}), w.post(computerRoute+"/join", join)} {
-		if machines := s.machines(); !strings.Contains(a.body, "line 1") || len(machines) != 1 {
-			t.Fatalf("got %s, and the server has %d machines", a.body, len(machines))
-		}
+	if a, machines := w.post(computerRoute, struct{}{}), s.machines(); !strings.Contains(a.body, "line 1") || len(machines) != 1 {
+		t.Fatalf("got %s, and the server has %d machines", a.body, len(machines))
 	}
 	check(t, os.Remove(profile.Path(d.home)))
-	w.post(computerRoute+"/join", join).want(http.StatusOK)
+	w.post(computerRoute, struct{}{}).want(http.StatusOK)
 }

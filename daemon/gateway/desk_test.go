@@ -21,6 +21,7 @@ import (
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/daemon"
 	"github.com/agentteam/agentteam/daemon/control"
+	"github.com/agentteam/agentteam/daemon/enrol"
 	"github.com/agentteam/agentteam/daemon/gateway"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/uisession"
@@ -99,6 +100,14 @@ func (d *desk) start() {
 func (d *desk) restart() {
 	d.stop()
 	d.start()
+}
+
+// join does as "agentteam join --no-agents".
+func (d *desk) join(s *site) {
+	server, token, err := enrol.Invited(s.joinString().String(), "")
+	check(d.t, err)
+	server.Machine = "joined"
+	must(enrol.Join(d.t.Context(), d.home, server, token))
 }
 
 func (d *desk) servers() []profile.Server { return must(profile.Load(d.home)).Servers }

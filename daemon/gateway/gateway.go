@@ -144,9 +144,9 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fail(w, errNoRoute)
 	default:
 		w.Header().Set("Cache-Control", "no-store")
-		g.local().ServeHTTP(w, r.WithContext(WithSelection(r.Context(), func() (Selection, error) {
+		g.local().ServeHTTP(w, r.WithContext(WithSelection(r.Context(), func() (Target, error) {
 			now, err := g.selected(ctx, v.window)
-			return now.Selection, err
+			return now.Target, err
 		})))
 	}
 }

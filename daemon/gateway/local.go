@@ -60,27 +60,19 @@ func problemOf(err error) *api.Problem {
 	return api.NewProblem(http.StatusInternalServerError, string(remote.CodeInternal), err.Error())
 }
 
-// Selection is the target of the session that makes a local request.
-type Selection struct {
-	Target
-	// Server is the profile's name for this computer's place in that workspace.
-	// It is empty if the computer has none there.
-	Server string
-}
-
 type selectionKey struct{}
 
 // WithSelection returns a context in which [Selected] asks selected.
-func WithSelection(ctx context.Context, selected func() (Selection, error)) context.Context {
+func WithSelection(ctx context.Context, selected func() (Target, error)) context.Context {
 	return context.WithValue(ctx, selectionKey{}, selected)
 }
 
 var errNoSelection = api.NewProblem(http.StatusConflict, CodeActiveServerRequired, "No server is selected. Choose a workspace, or sign in to a server.")
 
 // Selected returns a local request's selection, or the problem ACTIVE_SERVER_REQUIRED.
-func Selected(ctx context.Context) (Selection, error) {
-	if selected, ok := ctx.Value(selectionKey{}).(func() (Selection, error)); ok {
+func Selected(ctx context.Context) (Target, error) {
+	if selected, ok := ctx.Value(selectionKey{}).(func() (Target, error)); ok {
 		return selected()
 	}
-	return Selection{}, errNoSelection
+	return Target{}, errNoSelection
 }

@@ -142,7 +142,7 @@ func TestAnInvitationThroughTheProviderShowsTheRendererNoSecret(t *testing.T) {
 	}
 
 	// The computer is the first user's, and does not become the newcomer's.
-	w.post(computerRoute+"/join", gateway.JoinRequest{Join: s.joinString().String()}).want(http.StatusOK)
+	d.join(s)
 	if target := w.choose(signedIn.Targets[0].ID).Target; target.Computer != "elsewhere" || target.MachineID != "" || as[api.Me](w.get(meRoute)).User.Name != "grace" {
 		t.Errorf("the selection is %+v", target)
 	}

@@ -38,7 +38,7 @@ const askLimit = 4 * time.Second
 
 // target is an entry of the registry, the one place from which a server's address comes.
 type target struct {
-	Selection
+	Target
 	// account is nil for a machine. Its key is never used for a renderer's request:
 	// it stands for a computer, and must not become its owner's rights.
 	account *userauth.Account
@@ -89,7 +89,7 @@ func (g *Gateway) reconcile() {
 func (g *Gateway) userTarget(account *userauth.Account, workspace api.Ref, entries []profile.Server) target {
 	t := target{account: account, quarantine: g.quarantineOf(account.Server)}
 	t.Target = Target{
-		ID: idOf(kindUser, account.URL, account.Pin.String(), account.User.ID, workspace.ID), Kind: kindUser, ServerURL: account.URL, User: account.User.Name,
+		ID: idOf(kindUser, account.URL, account.Pin.String(), account.User.ID, workspace.ID), Kind: kindUser, ServerURL: account.URL, User: account.User.Name, UserID: account.User.ID,
 		WorkspaceID: workspace.ID, WorkspaceName: workspace.Name, Computer: computerNone, State: states[account.Standing()],
 	}
 	for _, entry := range entries {
@@ -102,7 +102,8 @@ func (g *Gateway) userTarget(account *userauth.Account, workspace api.Ref, entri
 		case confirmed && (place.Workspace.ID != workspace.ID || place.Owner.ID != account.User.ID):
 			t.Computer = computerElsewhere
 		case machine.WorkspaceID == workspace.ID:
-			t.Server, t.MachineID, t.MachineName, t.Computer = machine.Server, machine.MachineID, machine.MachineName, machine.Computer
+			t.Server, t.Agents = machine.Server, machine.Agents
+			t.MachineID, t.MachineName, t.Computer = machine.MachineID, machine.MachineName, machine.Computer
 			return t
 		default:
 			t.Computer = computerUnverified
@@ -135,9 +136,10 @@ func (g *Gateway) quarantined(entry profile.Server) error {
 // machineTarget needs mu.
 func (g *Gateway) machineTarget(entry profile.Server) target {
 	t := target{entries: []profile.Server{entry}, quarantine: g.quarantined(entry)}
-	t.Server, t.Target = entry.Name, Target{
+	t.Target = Target{
 		ID: idOf(kindMachine, entry.Name, entry.URL, entry.Pin.String(), entry.MachineID), Kind: kindMachine, ServerURL: entry.URL,
 		WorkspaceID: entry.WorkspaceID, MachineID: entry.MachineID, MachineName: entry.Machine, Computer: computerUnverified, State: stateSignIn,
+		Server: entry.Name, Agents: entry.Agents,
 	}
 	if place, confirmed := g.places[entry.Key]; confirmed {
 		t.WorkspaceID, t.WorkspaceName = place.Workspace.ID, place.Workspace.Name

@@ -46,10 +46,13 @@ type Target struct {
 	Kind          string `json:"kind" enum:"user,machine" doc:"user: a person is signed in. machine: only this computer has joined, which serves the local routes and gives no access to the server."`
 	ServerURL     string `json:"server_url" doc:"For display, and for signing in again. Requests go to the daemon."`
 	User          string `json:"user,omitempty" doc:"Who is signed in."`
+	UserID        string `json:"user_id,omitempty"`
 	WorkspaceID   string `json:"workspace_id" doc:"Empty for a machine whose server has not answered yet."`
 	WorkspaceName string `json:"workspace_name"`
 	MachineID     string `json:"machine_id" doc:"This computer in that workspace, or empty."`
 	MachineName   string `json:"machine_name"`
+	Server        string `json:"server" doc:"The profile's name for that machine's entry, or empty. Its URL may differ from server_url."`
+	Agents        bool   `json:"agents" doc:"That machine may run agents."`
 	Computer      string `json:"computer" enum:"bound,none,elsewhere,unverified" doc:"bound: the server has confirmed machine_id. none: this computer can be added. elsewhere: it has joined this server in another workspace or as another person's. unverified: it has joined, and the server could not be asked."`
 	State         string `json:"state" enum:"ready,sign_in_required,unreachable,quarantined" doc:"As of the last exchange with the server."`
 }
@@ -141,10 +144,9 @@ type ComputerRequest struct {
 	NoAgents bool   `json:"no_agents,omitempty" doc:"Serve folders only."`
 }
 
-// JoinRequest adds this computer wherever a join string says.
-type JoinRequest struct {
-	Join string `json:"join" maxLength:"2000"`
-	ComputerRequest
+// AgentsChoice says whether a server may run agents on this computer.
+type AgentsChoice struct {
+	Allowed bool `json:"allowed"`
 }
 
 // Computer is this computer as a machine that is connected. It never holds the key.

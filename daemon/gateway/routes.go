@@ -44,7 +44,7 @@ func (g *Gateway) addRoutes(local huma.API) {
 
 	Route(local, op("check-computer", http.MethodPost, computerPath+"/check", "Have the server confirm this computer's machine"), g.checkComputer)
 	Route(local, op("add-computer", http.MethodPost, computerPath, "Add this computer to the selected workspace"), g.addComputer)
-	Route(local, op("join-computer", http.MethodPost, computerPath+"/join", "Add this computer by a join string"), g.joinComputer)
+	Route(local, op("allow-agents", http.MethodPut, computerPath+"/agents", "Say whether the selected workspace may run agents on this computer"), g.allowAgents)
 }
 
 func (g *Gateway) describe(context.Context, *struct{}) (Descriptor, error) {

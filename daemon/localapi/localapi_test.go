@@ -34,7 +34,7 @@ type rig struct {
 	home     string
 	mux      *http.ServeMux
 	journal  *journal.Journal
-	selected *gateway.Selection
+	selected *gateway.Target
 }
 
 func (*rig) Serve(_ []profile.Server, commit func() error) error { return commit() }
@@ -66,7 +66,7 @@ func call[Answer any](r *rig, status int, method, path, body string) (answer Ans
 	r.t.Helper()
 	ctx := r.t.Context()
 	if r.selected != nil {
-		ctx = gateway.WithSelection(ctx, func() (gateway.Selection, error) { return *r.selected, nil })
+		ctx = gateway.WithSelection(ctx, func() (gateway.Target, error) { return *r.selected, nil })
 	}
 	w := httptest.NewRecorder()
 	r.mux.ServeHTTP(w, httptest.NewRequestWithContext(ctx, method, gateway.Prefix+"/machine"+path, strings.NewReader(body)))

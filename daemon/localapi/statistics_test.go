@@ -23,7 +23,7 @@ func (r *rig) recorder(server, id string) (key journal.Key, use func(model strin
 }
 
 func (r *rig) choose(server string) {
-	r.selected = &gateway.Selection{Server: server, Target: gateway.Target{MachineID: "m_1"}}
+	r.selected = &gateway.Target{Server: server, MachineID: "m_1"}
 }
 
 func (r *rig) get(status int, query string) Statistics {

@@ -55,7 +55,7 @@ async function fromMenu(name) {
   await page.getByRole("menuitem", { name }).click();
 }
 
-/** Goes to a page as a deep link does, without loading the app again. */
+/** Goes to a page as the menu does, without loading the app again. */
 const go = (path) => host.tell({ type: "navigate", path: `/w/default${path}` });
 
 /** Calls the selected server from outside the page. */
@@ -261,6 +261,16 @@ test("another server, joined by OIDC, shows nothing of the first", async () => {
   expect(profile().match(/agents: true/g)).toHaveLength(1);
 });
 
+test("the menu leads out of the list of servers, and agents can be allowed later", async () => {
+  await fromMenu("All servers");
+  await heading("Choose a workspace");
+  await go("/machines/visitor/runtimes");
+  await button(main, "Allow…").click();
+  await button(dialog, "Allow").click();
+  await button(main, "Forbid…").waitFor();
+  expect(profile().match(/agents: true/g)).toHaveLength(2);
+});
+
 test("another machine has no local tabs, and a computer that was revoked can be added again", async () => {
   const invite = await (await call("POST", "/machine-invites", {})).json();
   await other.computer("tower").cli("join", invite.join, "--name", "tower");
@@ -316,4 +326,15 @@ test("a server with another key is not trusted unasked", async () => {
   await button(page, "Cancel").click();
   await link(page, "guest Settings").waitFor();
   expect(await page.evaluate("window.loadedOnce")).toBe(true);
+});
+
+test("signing out in the list of servers forgets that login's drafts", async () => {
+  await call("POST", "/conversations", { name: "plans" });
+  await go("/c/plans");
+  await page.getByRole("textbox", { name: "Message #plans" }).fill("Not sent");
+  const stored = () => page.evaluate("JSON.stringify(localStorage)");
+  expect(await stored()).toContain("Not sent");
+  await fromMenu("All servers");
+  await button(page, `Sign out of ${nameOf(world)}`).click();
+  await expect.poll(stored).not.toContain("Not sent");
 });

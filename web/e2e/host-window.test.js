@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { computer, until, world } from "./host.js";
-import { happens } from "./standIn.js";
+import { download, happens } from "./standIn.js";
 
 test("one sandboxed window is sized once, hidden on closing, and shown again by every way in", async () => {
   const { electron, window, windows, trays, news } = await computer().launch();
@@ -27,6 +27,36 @@ test("one sandboxed window is sized once, hidden on closing, and shown again by 
   }
   expect(windows).toHaveLength(1);
   expect(news).toEqual([{ type: "navigate", path: "/" }]);
+});
+
+test("the window makes up for what Electron lacks, and never stays black or blank", async () => {
+  const desk = computer();
+  const { window, popups, trays, electron } = await desk.launch();
+  const contents = window.webContents;
+  for (const at of [{}, { selectionText: "a" }, { isEditable: true }]) contents.emit("context-menu", {}, at);
+  expect(popups).toEqual([["copy"], ["cut", "copy", "paste", "selectAll"]]);
+
+  window.fullScreen = true;
+  happens(window, "close");
+  expect([window.fullScreen, window.visible]).toEqual([false, true]);
+  window.emit("leave-full-screen");
+  expect(window.visible).toBe(false);
+
+  const told = () => electron.dialog.showMessageBox.mock.calls.map(([, { message }]) => message);
+  contents.emit("render-process-gone", {}, { reason: "oom" });
+  expect([window.visible, told()]).toEqual([false, []]);
+  trays[0].menu[0].click();
+  window.emit("focus");
+  await until(() => contents.reload.mock.calls).toHaveLength(1);
+  expect(told()).toEqual(["The window's page has ended."]);
+
+  const url = `${desk.receipt().url}/a`;
+  const [whole, broken, refused] = ["progressing", "progressing", "interrupted"].map((state) => download([url], state));
+  for (const item of [whole, broken, refused]) happens(electron.session.defaultSession, "will-download", {}, item);
+  whole.emit("done", {}, "completed");
+  for (const name of ["updated", "done"]) broken.emit(name, {}, "interrupted");
+  await until(() => told().slice(1)).toEqual(Array(2).fill("a.tar was not saved."));
+  expect([whole, broken].map(({ cancel }) => cancel.mock.calls.length)).toEqual([0, 1]);
 });
 
 test("a small display starts maximized, only once", async () => {
@@ -92,9 +122,9 @@ test("the page gets its own operations, and each sender and argument is checked"
     await expect(page.openSignIn(bad)).rejects.toThrow("not the daemon's address");
   await page.openSignIn(url + opener);
   expect(electron.shell.openExternal.mock.calls).toEqual([[url + opener]]);
-  for (const bad of [null, { serverUrl: "x" }, { serverUrl: 1, write: true }, { serverUrl: "x", write: "no" }])
+  for (const bad of [null, { server: "x" }, { server: 1, write: true }, { server: "x", write: "no" }])
     await expect(page.shareFolder(bad)).rejects.toThrow("Sharing takes");
-  await expect(page.shareFolder({ serverUrl: "--broad", write: true })).rejects.toThrow("not a machine");
+  await expect(page.shareFolder({ server: "--broad", write: true })).rejects.toThrow("not a machine");
 
   const sender = window.webContents;
   const frame = { ...sender.mainFrame };
@@ -135,8 +165,7 @@ test("navigation, new windows, downloads and permissions are confined", async ()
   expect([happens(contents, "will-redirect"), happens(contents, "will-attach-webview")]).toEqual([false, false]);
 
   const session = electron.session.defaultSession;
-  const saves = (...chain) =>
-    happens(session, "will-download", {}, { getURL: () => chain.at(-1), getURLChain: () => chain });
+  const saves = (...chain) => happens(session, "will-download", {}, download(chain));
   expect([saves(file), saves(outside[0]), saves(outside[0], file), saves("data:,a")]).toEqual([
     true,
     false,
@@ -198,8 +227,10 @@ test("a link enrols only after a yes, with the server that was shown; then a fol
   expect(dialog.showMessageBox).toHaveBeenCalledTimes(2);
   expect(desk.commands()).toContain("join --no-agents=true");
 
-  const share = () => host.page.shareFolder({ serverUrl: fields.u, write: false });
+  const [{ name: server }] = JSON.parse(await desk.cli("status", "--json")).servers;
+  const share = () => host.page.shareFolder({ server, write: false });
   expect(await share()).toBeUndefined();
+  expect(dialog.showOpenDialog.mock.lastCall[1].title).toContain(fields.u);
   desk.write({ "notes/a.txt": "a" });
   dialog.showOpenDialog.mockResolvedValueOnce({ filePaths: [join(desk.home, "notes")] });
   expect(await share()).toBe("notes");

@@ -33,8 +33,8 @@ export class Host {
     const calls = {
       bootstrap: () => (host.trouble ? Promise.reject(new Error(host.trouble)) : host.lease("reconcile")),
       openSignIn: (url) => fetch(url).then((page) => page.body.cancel()),
-      async shareFolder({ serverUrl, write }) {
-        await computer.cli("share", host.picked, "--server", serverUrl, ...(write ? ["--write"] : []));
+      async shareFolder({ server, write }) {
+        await computer.cli("share", host.picked, "--server", server, ...(write ? ["--write"] : []));
         return host.picked.split("/").at(-1);
       },
       update() {

@@ -11,8 +11,17 @@ export function happens(emitter, name, details = {}, ...more) {
 
 const emitter = (members) => Object.assign(new EventEmitter(), members);
 
+export const download = (chain, state = "progressing") =>
+  emitter({
+    getURL: () => chain.at(-1),
+    getURLChain: () => chain,
+    getFilename: () => "a.tar",
+    getState: () => state,
+    cancel: vi.fn(),
+  });
+
 export function standIn({ display = { width: 2560, height: 1400 }, first = true, onLoad }) {
-  const [windows, trays, channels] = [[], [], new Map()];
+  const [windows, trays, popups, channels] = [[], [], [], new Map()];
   const app = emitter({
     isPackaged: true,
     ready: false,
@@ -31,6 +40,10 @@ export function standIn({ display = { width: 2560, height: 1400 }, first = true,
     visible = false;
     maximize = vi.fn();
     isMinimized = () => false;
+    fullScreen = false;
+    isFullScreen = () => this.fullScreen;
+    setFullScreen = (full) => (this.fullScreen = full);
+    isFocused = () => this.visible;
     show = () => (this.visible = true);
     hide = () => (this.visible = false);
 
@@ -76,7 +89,11 @@ export function standIn({ display = { width: 2560, height: 1400 }, first = true,
     app,
     BrowserWindow,
     Tray,
-    Menu: { buildFromTemplate: (template) => template, setApplicationMenu: vi.fn() },
+    Menu: {
+      buildFromTemplate: (template) =>
+        Object.assign(template, { popup: () => popups.push(template.map(({ role }) => role)) }),
+      setApplicationMenu: vi.fn(),
+    },
     nativeImage: { createFromDataURL: () => ({ resize() {} }) },
     screen: { getPrimaryDisplay: () => ({ workAreaSize: display }) },
     session: { defaultSession },
@@ -103,7 +120,7 @@ export function standIn({ display = { width: 2560, height: 1400 }, first = true,
     downloadUpdate: vi.fn(async () => {}),
     quitAndInstall: vi.fn(() => app.quit()),
   });
-  return { electron, autoUpdater, windows, trays, channels };
+  return { electron, autoUpdater, windows, trays, popups, channels };
 }
 
 /** The host's timers and its sense of time, which pass only when a test says so. */

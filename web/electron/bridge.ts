@@ -35,14 +35,12 @@ export function answerPage(window: MainWindow, reconciler: Reconciler, leaving: 
   });
 
   handle("shareFolder", async (request) => {
-    const { serverUrl, write } = Object(request) as Record<string, unknown>;
-    if (typeof serverUrl !== "string" || typeof write !== "boolean")
-      throw new Error("Sharing takes a server's address, and whether it may write.");
-    const machines = (await cli.status()).servers.filter(({ url }) => url === serverUrl).length;
-    if (machines === 0) throw new Error("This computer is not a machine of that server.");
-    if (machines > 1)
-      throw new Error('This computer is in several workspaces there. Choose with "agentteam share DIR --server NAME".');
-    const title = `Share a folder with ${serverUrl}, which can then ${write ? "read and change" : "read"} its files`;
+    const { server, write } = Object(request) as Record<string, unknown>;
+    if (typeof server !== "string" || typeof write !== "boolean")
+      throw new Error("Sharing takes a server's name, and whether it may write.");
+    const url = (await cli.status()).servers.find(({ name }) => name === server)?.url;
+    if (!url) throw new Error("This computer is not a machine of that server.");
+    const title = `Share a folder with ${url}, which can then ${write ? "read and change" : "read"} its files`;
     const { filePaths } = await dialog.showOpenDialog(window.show(), {
       title,
       message: title, // macOS shows no title.
@@ -50,7 +48,7 @@ export function answerPage(window: MainWindow, reconciler: Reconciler, leaving: 
       properties: ["openDirectory"],
     });
     if (!filePaths[0]) return undefined;
-    const said = await cli.run("share", `--server=${serverUrl}`, `--write=${write}`, "--", filePaths[0]);
+    const said = await cli.run("share", `--server=${server}`, `--write=${write}`, "--", filePaths[0]);
     return / as (\S+), \S+$/.exec(said)?.[1];
   });
 

@@ -21,7 +21,10 @@ export interface Running extends Identity {
   turns: number;
 }
 
-export type Status = (Running | { running: false }) & { profile_problem?: string; servers: { url: string }[] };
+export type Status = (Running | { running: false }) & {
+  profile_problem?: string;
+  servers: { name: string; url: string }[];
+};
 
 /** How a daemon that was started here has ended. */
 export interface Ending {

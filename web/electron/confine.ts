@@ -1,11 +1,12 @@
 // Where a page may go, what it may fetch to the disk, and what it may use.
-import { app, session, shell, type WebContents } from "electron";
+import { app, session, shell, type DownloadItem, type WebContents } from "electron";
 import { unescape } from "node:querystring";
 import { isAppUrl } from "./renderer";
+import type { MainWindow } from "./window";
 
 const externalSchemes = ["http:", "https:", "mailto:"];
 
-export function confine(daemonUrl: () => string | undefined): void {
+export function confine(window: MainWindow, daemonUrl: () => string | undefined): void {
   const isDaemons = (text: string) => {
     const daemon = daemonUrl();
     return daemon !== undefined && text.startsWith(`${daemon}/`);
@@ -41,5 +42,23 @@ export function confine(daemonUrl: () => string | undefined): void {
   );
   defaultSession.on("will-download", (event, item) => {
     if (![item.getURL(), ...item.getURLChain()].every(isDaemons)) event.preventDefault();
+    else reportFailure(window, item);
   });
+}
+
+/** Electron has no list of downloads, so one that breaks off would pass for done. */
+function reportFailure(window: MainWindow, item: DownloadItem): void {
+  const name = item.getFilename();
+  let told = false;
+  function hear(state: string) {
+    if (state !== "interrupted" || told) return;
+    told = true;
+    item.cancel(); // Nothing here would resume it.
+    const detail = "Check that its machine is online and that your disk has room, and download it again.";
+    void window.tell("error", `${name} was not saved.`, detail);
+  }
+  item.on("updated", (_, state) => hear(state)).on("done", (_, state) => hear(state));
+  // One that the server has refused has failed already.
+  const first = item.getState();
+  setImmediate(() => hear(first));
 }

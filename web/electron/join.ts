@@ -1,5 +1,4 @@
 // agentteam://join#JOIN_STRING, which any web page can make the system open.
-import { dialog } from "electron";
 import type { Cli } from "./cli";
 import type { MainWindow } from "./window";
 
@@ -44,10 +43,9 @@ export function linkOpener(window: MainWindow, cli: Cli): (link: string) => Prom
       });
       if (choice === 0) return;
       const detail = await cli.run("join", `--no-agents=${choice !== 2}`, join);
-      await dialog.showMessageBox(window.show(), { type: "info", message: "This computer was added.", detail });
+      await window.tell("info", "This computer was added.", detail);
     } catch (error) {
-      const detail = (error as Error).message;
-      await dialog.showMessageBox(window.show(), { type: "error", message: "This computer was not added.", detail });
+      await window.tell("error", "This computer was not added.", (error as Error).message);
     } finally {
       busy = false;
     }

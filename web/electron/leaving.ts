@@ -70,7 +70,9 @@ export class Leaving {
     const { daemon } = await Daemon.find(this.cli);
     if (this.#quitting) throw new Error("AgentTeam is quitting.");
     if (this.supervisor.external || (daemon && !daemon.owned))
-      throw new Error("The update must wait for a daemon that this app did not start. Stop that, and reopen the app.");
+      throw new Error(
+        "The update must wait for a daemon that this app did not start. Stop that, then quit and reopen the app.",
+      );
     return daemon;
   }
 

@@ -28,7 +28,7 @@ async function start() {
       ? catalog.answer(new URL(url).pathname, reconciler.daemonUrl)
       : new Response(null, { status: 404 }),
   );
-  confine(() => reconciler.daemonUrl);
+  confine(window, () => reconciler.daemonUrl);
   answerPage(window, reconciler, leaving, cli);
   addMenus(window);
   powerMonitor.on("resume", reconciler.trigger).on("unlock-screen", reconciler.trigger);

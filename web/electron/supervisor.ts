@@ -43,11 +43,13 @@ export class Supervisor extends EventEmitter<{ ended: [] }> {
 
   async #start(problem: string | undefined): Promise<Daemon> {
     if (this.external)
-      throw new Error("The daemon has stopped, and this app did not start it. Start it again, or reopen the app.");
+      throw new Error(
+        "The daemon has stopped, and this app did not start it. Start it again, or quit and reopen the app.",
+      );
     if (problem) throw new Error(problem);
     if (this.#starts === 0)
       throw new Error(
-        `The daemon keeps failing (${this.#lastEnding}). Its log is in ${this.cli.home}. Reopen the app to try again.`,
+        `The daemon keeps failing (${this.#lastEnding}). Its log is in ${this.cli.home}. Quit and reopen the app to try again.`,
       );
     this.#starts--;
     const child: { ending?: Ending } = {};

@@ -1,4 +1,12 @@
-import { BrowserWindow, dialog, screen, type IpcMainInvokeEvent, type MessageBoxOptions } from "electron";
+import {
+  BrowserWindow,
+  dialog,
+  Menu,
+  screen,
+  type ContextMenuParams,
+  type IpcMainInvokeEvent,
+  type MessageBoxOptions,
+} from "electron";
 import type { HostEvent } from "../src/desktop/host";
 import type { NewsChannel } from "./channels";
 import { appOrigin, isAppUrl } from "./renderer";
@@ -27,7 +35,10 @@ export class MainWindow {
   }
 
   hide(): void {
-    this.#native?.hide();
+    const native = this.#native;
+    // Hidden while it fills the screen, it would leave macOS a black one.
+    if (native?.isFullScreen()) native.once("leave-full-screen", () => native.hide()).setFullScreen(false);
+    else native?.hide();
   }
 
   #create(): BrowserWindow {
@@ -48,12 +59,20 @@ export class MainWindow {
     native.on("close", (event) => {
       if (this.mayClose) return;
       event.preventDefault();
-      native.hide();
+      this.hide();
     });
     native.on("closed", () => (this.#native = undefined));
     native.webContents.on("did-finish-load", () => this.#update && this.send(this.#update));
     // A page may not refuse a reload, since its policy would go on naming the old daemon.
     native.webContents.on("will-prevent-unload", (event) => event.preventDefault());
+    native.webContents.on("context-menu", (_, at) => offerEditing(at));
+    // Closing and showing the window would bring back the same blank page. Reloading unasked could go on for ever.
+    native.webContents.on("render-process-gone", (_, { reason }) => {
+      const detail = `The system says "${reason}". Agents are not affected, and the page will now be loaded again.`;
+      const recover = () => void this.tell("error", "The window's page has ended.", detail).then(() => this.reload());
+      if (native.isFocused()) recover();
+      else native.once("focus", recover);
+    });
     load(native);
     return native;
   }
@@ -74,11 +93,22 @@ export class MainWindow {
     return sender === this.#native?.webContents && senderFrame === sender.mainFrame && isAppUrl(senderFrame.url);
   }
 
+  async tell(type: "info" | "error", message: string, detail: string): Promise<void> {
+    await dialog.showMessageBox(this.show(), { type, message, detail });
+  }
+
   /** Gives the index of the button that was chosen. The first says no, and both Enter and Escape choose it. */
   async ask(question: Pick<MessageBoxOptions, "message" | "detail" | "buttons">): Promise<number> {
     const options = { ...question, type: "warning", defaultId: 0, cancelId: 0, noLink: true } as const;
     return (await dialog.showMessageBox(this.show(), options)).response;
   }
+}
+
+/** Electron has no menu of its own for a right click. */
+function offerEditing({ isEditable, selectionText }: ContextMenuParams): void {
+  if (!isEditable && !selectionText) return;
+  const roles = isEditable ? (["cut", "copy", "paste", "selectAll"] as const) : (["copy"] as const);
+  Menu.buildFromTemplate(roles.map((role) => ({ role }))).popup();
 }
 
 function load(native: BrowserWindow): void {

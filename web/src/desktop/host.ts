@@ -9,7 +9,7 @@ export type HostEvent =
   | { type: "session"; bootstrap: Bootstrap }
   /** Reconciling failed. The host keeps trying, and so may the page. */
   | { type: "unavailable"; detail: string }
-  /** A menu, the tray or a deep link leads to a page of the app. */
+  /** The menu leads to a page of the app. */
   | { type: "navigate"; path: string }
   /** A newer version was found. */
   | { type: "update"; version: string };
@@ -22,8 +22,8 @@ export interface Host {
   subscribe(listener: (event: HostEvent) => void): () => void;
   /** Opens the daemon's one-time URL for an OIDC sign-in in the system's browser. */
   openSignIn(url: string): Promise<void>;
-  /** Has the person choose a directory, and shares it with the server of a machine of this computer. Gives its name, or nothing if they cancel. */
-  shareFolder(request: { serverUrl: string; write: boolean }): Promise<string | undefined>;
+  /** Has the person choose a directory, and shares it with a server, by its name in the profile. Gives its name, or nothing if they cancel. */
+  shareFolder(request: { server: string; write: boolean }): Promise<string | undefined>;
   /** Downloads and installs the update that was announced, and restarts. It fails with the reason if that must wait. */
   update(): Promise<void>;
 }

@@ -17,8 +17,10 @@ function Desktop() {
     // Two servers may each have a workspace of the same name, so no URL outlasts an epoch.
     connection.switching.subscribe(() => route("/", true));
     host.subscribe((event) => {
-      if (event.type === "navigate") route(event.path);
-      else if (event.type === "update") update.set(event.version);
+      if (event.type === "update") update.set(event.version);
+      if (event.type !== "navigate") return;
+      step.set(undefined);
+      route(event.path);
     });
     void connection.reconcile();
   }, []); // oxlint-disable-line react/exhaustive-deps

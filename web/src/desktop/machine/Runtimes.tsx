@@ -12,6 +12,7 @@ import { Section } from "../../ui/Page";
 import { Loaded } from "../../ui/States";
 import type { RuntimeSettings } from "../schema";
 import { connection } from "../state";
+import { AllowAgents } from "./AllowAgents";
 import { Providers } from "./Providers";
 import { CommandFields, commandOf, PairFields, pairsOf } from "./Secrets";
 import { EntryMenu, named, unused, useChange, WithSettings } from "./settings";
@@ -23,6 +24,7 @@ export function Runtimes() {
     <WithSettings>
       {({ runtimes, providers }) => (
         <>
+          <AllowAgents />
           <Detected configured={runtimes} />
           <Providers providers={providers} />
         </>

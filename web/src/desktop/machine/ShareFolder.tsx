@@ -1,15 +1,14 @@
 import { FolderPlus } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useRefresh } from "../../api/queries";
-import { useRuntime } from "../../app/runtime";
 import { Button } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
 import { Choices } from "../../ui/Form";
 import { toast } from "../../ui/Toasts";
-import { host } from "../state";
+import { host, useSelection } from "../state";
 
 export function ShareFolder() {
-  const { serverUrl } = useRuntime();
+  const server = useSelection()?.target?.server ?? "";
   const refresh = useRefresh();
   const [open, setOpen] = useState(false);
   return (
@@ -23,7 +22,7 @@ export function ShareFolder() {
           action="Choose the folder…"
           onClose={() => setOpen(false)}
           onSubmit={async (values) => {
-            const name = await host.shareFolder({ serverUrl, write: values.text("access") === "write" });
+            const name = await host.shareFolder({ server, write: values.text("access") === "write" });
             if (name) toast(`${name} is shared.`);
             await refresh("/machines/{machine}/folders");
           }}

@@ -1,4 +1,5 @@
 import { LogOut, Plus } from "lucide-preact";
+import { forgetDrafts } from "../../app/signOut";
 import { Button } from "../../ui/Button";
 import { Form } from "../../ui/Form";
 import { Badge, Notice } from "../../ui/Marks";
@@ -90,9 +91,9 @@ function Workspaces() {
 const troubles = { sign_in_required: "Signed out", unreachable: "No connection", quarantined: "Needs repair" };
 
 function Server({ url, targets }: { url: string; targets: Target[] }) {
-  const user = targets.find((target) => target.user)?.user;
+  const { user, user_id: userId = "" } = targets.find((target) => target.user) ?? {};
   const opening = useAction(open);
-  const signOut = useAction(() => connection.signOut(url));
+  const signOut = useAction(() => connection.signOut(url).then(() => forgetDrafts(userId)));
   return (
     <Section
       title={serverName(url)}
