@@ -63,4 +63,7 @@ type TrashItem struct {
 	Expires int64 `cbor:"7,keyasint"`
 	// ByGuest marks what another than the machine's owner took out.
 	ByGuest bool `cbor:"8,keyasint,omitempty"`
+	// Directory tells which of those that have had the folder's path a guest took it
+	// from.
+	Directory string `cbor:"9,keyasint,omitempty"`
 }

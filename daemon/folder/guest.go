@@ -16,11 +16,21 @@ var (
 		"Only the folder's owner may change that: it is or holds an ignore file, something that git ignores, or a name for secrets. Leave it out.")
 )
 
-// ID is what a grant is for: this share of the directory that is at Dir now. It does not
-// say where that is, and is empty while there is none.
-func (s Share) ID() string {
+// Identity tells the directory that is at Dir now from any other that was or will be there.
+// It is empty while there is none.
+func (s Share) Identity() string {
 	identity, err := identityOf(s.Dir)
 	if err != nil {
+		return ""
+	}
+	return identity
+}
+
+// ID is what a grant is for: this share of that directory. It does not say where that is,
+// and is empty like [Share.Identity].
+func (s Share) ID() string {
+	identity := s.Identity()
+	if identity == "" {
 		return ""
 	}
 	return digest([]byte(s.Dir + "\x00" + identity + "\x00" + s.Nonce))

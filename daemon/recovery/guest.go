@@ -8,6 +8,16 @@ import (
 	"github.com/agentteam/agentteam/api/endpoint"
 )
 
+// visible keeps from a guest the points of other directories that had this one's path.
+// The owner needs those to bring back a directory that was deleted.
+func (s *Store) visible(points []Point) []Point {
+	if !s.Folder.Guest() {
+		return points
+	}
+	now := s.Folder.Identity()
+	return slices.DeleteFunc(points, func(p Point) bool { return p.Directory != now })
+}
+
 // shown is a point as the store's caller may see it. A label can quote a message of any
 // conversation, and the counts take in hidden files.
 func (s *Store) shown(p Point) endpoint.Point {

@@ -35,6 +35,9 @@ const (
 // Point is a saved state of the folder.
 type Point struct {
 	endpoint.Point
+	// Directory is the [folder.Share.Identity] of what was saved.
+	Directory string `json:"directory,omitempty"`
+
 	revision string
 	created  time.Time
 	witness  *witness
@@ -49,14 +52,15 @@ func (s *Store) Points(ctx context.Context) ([]Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parsePoints(string(output))
+	points, err := parsePoints(string(output))
+	return s.visible(points), err
 }
 
 func parsePoints(output string) (points []Point, err error) {
 	for line := range strings.Lines(output) {
 		revision, message, _ := strings.Cut(line, " ")
 		p := Point{revision: revision}
-		if err = json.Unmarshal([]byte(message), &p.Point); err == nil {
+		if err = json.Unmarshal([]byte(message), &p); err == nil {
 			p.created, err = time.Parse(time.RFC3339Nano, p.Created)
 		}
 		if err != nil || len(revision) < idLength {
@@ -104,7 +108,7 @@ func (s *Store) Save(ctx context.Context, label string) (Point, error) {
 }
 
 func (s *Store) save(ctx context.Context, label string) (Point, error) {
-	p := Point{created: time.Now()}
+	p := Point{Directory: s.Folder.Identity(), created: time.Now()}
 	p.Created, p.Label = p.created.UTC().Format(time.RFC3339Nano), label
 	var head errgroup.Group
 	head.Go(func() error {
@@ -118,7 +122,7 @@ func (s *Store) save(ctx context.Context, label string) (Point, error) {
 		}
 		p.Files, p.Skipped, p.witness = shot.files, shot.skipped, shot.witness
 		p.witness.seeRepository(s.Worktree.GitDir(), p.created)
-		return json.Marshal(p.Point)
+		return json.Marshal(p)
 	})
 	_ = head.Wait() // Its error has been seen, or the snapshot failed first.
 	p.revision = shot.commit.String()

@@ -38,7 +38,7 @@ func itemFor(f *folder.Folder, bin, id string) (endpoint.TrashItem, error) {
 	}
 	if hidden, err := f.Hidden(item.Path); err != nil {
 		return endpoint.TrashItem{}, err
-	} else if !item.ByGuest || hidden[item.Path] {
+	} else if !item.ByGuest || item.Directory != f.Identity() || hidden[item.Path] {
 		return endpoint.TrashItem{}, errNoItem
 	}
 	return item, nil

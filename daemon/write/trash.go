@@ -78,7 +78,10 @@ func (c *change) keep(ctx context.Context, steps []step) (*endpoint.TrashItem, e
 		}
 		item.Replaced, item.Files, item.Bytes = s.In, item.Files+s.Files, item.Bytes+s.Bytes
 	}
-	item.Path, item.ByGuest = join(common), c.folder != nil && c.folder.Guest()
+	item.Path = join(common)
+	if c.folder != nil && c.folder.Guest() {
+		item.ByGuest, item.Directory = true, c.folder.Identity()
+	}
 
 	// An attempt that is now being taken back may have come this far.
 	earlier := c.record(itemDir, itemFile)

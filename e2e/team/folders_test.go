@@ -201,3 +201,21 @@ func TestAGrantIsForOneShareOfOneDirectory(t *testing.T) {
 		}
 	}
 }
+
+func TestAGuestGetsNothingOfAnEarlierDirectoryAtThePath(t *testing.T) {
+	s := start(t, "a.txt", "hush\n", "b.txt", "hush\n")
+	guest := s.guest("guest", api.AccessWrite)
+	point, item := must(s.host.SavePoint(s.ctx, at(""), "")).ID, must(guest.Delete(s.ctx, at("b.txt"))).Trashed.ID
+	check(errors.Join(os.RemoveAll(s.app.Path), os.Mkdir(s.app.Path, 0o700)))
+	must(s.host.OpenFolder(s.ctx, "laptop", "app", "guest", api.AccessWrite))
+
+	s.wantCode("UNKNOWN_POINT", errOf(guest.RestorePoint(s.ctx, at(""), point, api.RestoreRequest{Preview: true})))
+	s.wantCode(api.CodeNotFound, errOf(guest.RestoreFromTrash(s.ctx, at(""), item, false)))
+	for route, old := range map[string]string{"/points": point, "/trash": item, "/review/diff?point=" + point: "hush"} {
+		_, owners := s.call(s.host, http.MethodGet, appRoute+route, "")
+		_, guests := s.call(guest, http.MethodGet, appRoute+route, "")
+		if !strings.Contains(owners, old) || strings.Contains(guests, old) {
+			t.Errorf("%s gave the owner %s\nand the guest %s", route, owners, guests)
+		}
+	}
+}
