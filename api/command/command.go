@@ -6,7 +6,8 @@
 //
 //  1. On each new link the server sends [Start] for each of the machine's agents,
 //     then [Roster], then all work that is not acknowledged, in order. Work is
-//     [Deliver], [Stop] and [Decide]. It sends Start again when an agent changes.
+//     [Deliver], [Stop] and [Decide]. An agent that is added or changed later brings
+//     its Start alone, and one that is removed a new Roster.
 //  2. The daemon makes each piece of work durable and answers with [Ack]. It
 //     ignores, but acknowledges again, work whose Seq is not above the highest that
 //     it has taken for that agent; so it must never skip a piece. Work that it cannot

@@ -90,6 +90,30 @@ func TestOneOfManyAgentsWithOneNameIsMade(t *testing.T) {
 	m.awaitRoster(must(r.Agent(r.ctx, "fixer")).ID)
 }
 
+func TestAddingOrChangingAnAgentSendsNoRoster(t *testing.T) {
+	r := start(t)
+	m := r.laptop()
+	// Work comes after all that there is to say of agents.
+	rosters := func(agent string) int {
+		r.say(agent, "go")
+		m.take()
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		return m.rosters
+	}
+	first := m.agent("first")
+	m.awaitRoster(first.ID)
+	before := rosters("first")
+	second := m.agent("second")
+	token := m.told("second").Token
+	must(r.ChangeAgent(r.ctx, "second", api.AgentChange{Model: new("big")}))
+	if more, told := rosters("second")-before, m.told("second"); more != 0 || told.Model != "big" || told.Token != token || token == "" {
+		t.Errorf("%d more rosters came, and the machine has %+v", more, told)
+	}
+	must(r.RemoveAgent(r.ctx, "first", false))
+	m.awaitRoster(second.ID)
+}
+
 func TestAnAgentOfAnOfflineMachineIsRemovedOnlyByForce(t *testing.T) {
 	r := start(t)
 	m := r.laptop()

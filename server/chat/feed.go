@@ -38,6 +38,9 @@ type feed struct {
 	version int64                    // of the agents that the machine has been told of
 	told    map[string]command.Agent // by ID
 	sent    int64                    // the Seq of the last work
+	// introduced is set while the last roster named an agent. Before that the machine may
+	// owe its standing, which it sends only in answer to one.
+	introduced bool
 }
 
 // Listen takes the events of machines. Call it before the server accepts a link.

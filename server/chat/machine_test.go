@@ -35,6 +35,7 @@ type machine struct {
 	mu       sync.Mutex
 	settings map[string]command.Agent // by name
 	roster   []string
+	rosters  int // how many have come
 }
 
 func (r *rig) laptop() *machine { return r.machine("laptop", r.admin, r.Client) }
@@ -63,6 +64,7 @@ func (m *machine) connect() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.roster = roster.IDs
+		m.rosters++
 		greet()
 	})
 	command.Deliver.Handle(m.link, func(_ *session.Generation, work command.Delivery) { m.work <- work })

@@ -1,13 +1,10 @@
 package chat
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/command"
-	"github.com/agentteam/agentteam/server/auth"
 	"github.com/agentteam/agentteam/server/store"
 )
 
@@ -28,7 +25,7 @@ func (f *feed) catchUp() error {
 		return err
 	}
 	if progress.AgentsVersion != f.version {
-		if err := f.sendAgents(v); err != nil {
+		if err := f.sendAgents(v, progress.AgentsVersion); err != nil {
 			return err
 		}
 		f.version = progress.AgentsVersion
@@ -55,79 +52,6 @@ func (f *feed) catchUp() error {
 	return f.update(func(c *change) error {
 		c.machines[f.machine.ID] = struct{}{}
 		return nil
-	})
-}
-
-func (f *feed) sendAgents(v store.View) error {
-	// An agent leaves this list only after it is stored, so in this order none is missed.
-	roster := f.service.beingCreated(f.machine.ID)
-	agents, err := v.AgentsOn(f.machine.ID)
-	if err != nil {
-		return err
-	}
-	tokens, err := f.issueTokens(agents)
-	if err != nil {
-		return err
-	}
-	restored, err := v.Restored()
-	if err == nil && !restored.IsZero() {
-		err = command.Restored.Send(f.link, restored.UTC().String())
-	}
-	if err != nil {
-		return err
-	}
-	bindings, err := v.MemoriesOn(f.machine.ID)
-	if err == nil {
-		err = command.Memories.Send(f.link, bindings)
-	}
-	if err != nil {
-		return err
-	}
-	skills, err := v.SkillsOn(f.machine.ID)
-	if err != nil {
-		return err
-	}
-	for _, agent := range agents {
-		roster[agent.ID] = true
-		settings := settingsOf(agent)
-		settings.Skills = skills[agent.ID]
-		if settings.Token = cmp.Or(tokens[agent.ID], f.told[agent.ID].Token); !settings.Equal(f.told[agent.ID]) {
-			if err := command.Start.Send(f.link, settings); err != nil {
-				return err
-			}
-			f.told[agent.ID] = settings
-		}
-	}
-	maps.DeleteFunc(f.told, func(id string, _ command.Agent) bool { return !roster[id] })
-	return command.Roster.Send(f.link, command.AgentIDs{IDs: slices.Sorted(maps.Keys(roster))})
-}
-
-func (s *Service) beingCreated(machineID string) map[string]bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	ids := map[string]bool{}
-	for agent, machine := range s.creating {
-		if machine == machineID {
-			ids[agent] = true
-		}
-	}
-	return ids
-}
-
-// issueTokens makes one for each agent that this link has not been told of.
-func (f *feed) issueTokens(agents []store.Agent) (map[string]string, error) {
-	agents = slices.DeleteFunc(slices.Clone(agents), func(a store.Agent) bool { return f.told[a.ID].Token != "" })
-	if len(agents) == 0 {
-		return nil, nil
-	}
-	tokens := map[string]string{}
-	return tokens, f.update(func(c *change) (err error) {
-		for _, agent := range agents {
-			if err == nil {
-				tokens[agent.ID], err = auth.IssueAgentToken(c.Tx, agent.ID)
-			}
-		}
-		return err
 	})
 }
 

@@ -50,25 +50,31 @@ func (v View) AgentsOn(machineID string) ([]Agent, error) {
 	return all(v, scanAgent, selectAgent+`machine_id = $1 ORDER BY a.created_at`, machineID)
 }
 
+// AgentsSaved lists those whose last change made a [Progress.AgentsVersion] above one and up to another.
+func (v View) AgentsSaved(machineID string, after, last int64) ([]Agent, error) {
+	return all(v, scanAgent, selectAgent+`machine_id = $1 AND saved_version > $2 AND saved_version <= $3 ORDER BY saved_version`, machineID, after, last)
+}
+
 // SaveAgent adds an agent, or sets what may change of one. Removing it ends its
 // token and drops its work.
 func (tx *Tx) SaveAgent(a api.Agent) error {
+	if err := tx.TouchAgents(a.Machine.ID); err != nil {
+		return err
+	}
 	err := tx.exec(`
-		INSERT INTO agents (id, machine_id, conversation_id, name, runtime, folder, branch, base, model, mode, instructions, removed, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
-		ON CONFLICT (id) DO UPDATE SET model = excluded.model, mode = excluded.mode, instructions = excluded.instructions, removed = excluded.removed`,
+		INSERT INTO agents (id, machine_id, conversation_id, name, runtime, folder, branch, base, model, mode, instructions, removed, created_at, saved_version)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, (SELECT agents_version FROM machines WHERE id = $2))
+		ON CONFLICT (id) DO UPDATE SET model = excluded.model, mode = excluded.mode, instructions = excluded.instructions,
+			removed = excluded.removed, saved_version = excluded.saved_version`,
 		a.ID, a.Machine.ID, a.Conversation, a.Name, a.Runtime, a.Folder, a.Branch, a.Base, a.Model, a.Mode, a.Instructions, a.Removed, asTime{&a.Created})
 	if err == nil && a.Removed {
 		tx.NoteRevocation()
 		err = tx.exec(`DELETE FROM work WHERE agent_id = $1`, a.ID)
 	}
-	if err != nil {
-		return err
-	}
-	return tx.TouchAgents(a.Machine.ID)
+	return err
 }
 
-// TouchAgents moves a machine's [Progress.AgentsVersion].
+// TouchAgents moves a machine's [Progress.AgentsVersion] by one.
 func (tx *Tx) TouchAgents(machineID string) error {
 	return tx.exec(`UPDATE machines SET agents_version = agents_version + 1 WHERE id = $1`, machineID)
 }
