@@ -3,6 +3,7 @@
 package backup_test
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -75,4 +76,18 @@ func TestANodeThatWasCutOffDuringAnUpgradeStaysOut(t *testing.T) {
 	must(db.Attend(t.Context(), node)).Close()
 	must(connect(t, place).ExecContext(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES ($1, TRUE)`, store.Schema()+1))
 	wantError(t, errOf(db.Attend(t.Context(), node)), "a newer agentteam wrote")
+}
+
+func TestANodeCannotRejoinWhileAMigrationRuns(t *testing.T) {
+	t.Parallel()
+	place := server.Place{Database: storetest.EmptyPostgres(t)}
+	db, node := must(store.OpenPostgres(t.Context(), place.Database)), store.Node{URL: "https://127.0.0.1:1"}
+	defer db.Close()
+	must(connect(t, place).ExecContext(t.Context(), `DELETE FROM goose_db_version WHERE version_id = $1`, store.Schema()))
+	wantError(t, db.Migrate(t.Context(), func(int64) error {
+		wantError(t, errOf(db.Attend(t.Context(), node)), "is migrating the database")
+		return errors.New("the disk is full")
+	}), "the disk is full")
+	// The migration has failed, so the node may come back.
+	must(db.Attend(t.Context(), node)).Close()
 }

@@ -70,29 +70,47 @@ func (s *Store) Migrate(ctx context.Context, save func(schema int64) error) erro
 	if list := s.dialect.migrations(); err != nil || version >= list[len(list)-1].version {
 		return err
 	}
-	if err := s.checkNoNodeRuns(ctx); err != nil {
-		return err
-	}
-	if version > 0 && save != nil {
-		if err := save(version); err != nil {
-			return fmt.Errorf("save the database before its migration: %w", err)
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		if err := (View{ctx, s.dialect, tx}).keepNodesOut(); err != nil {
+			return err
 		}
-	}
-	return s.transact(ctx, func(tx *sql.Tx) error { return s.dialect.migrate(ctx, tx, version, Schema()) })
+		if version > 0 && save != nil {
+			if err := save(version); err != nil {
+				return fmt.Errorf("save the database before its migration: %w", err)
+			}
+		}
+		return s.dialect.migrate(ctx, tx, version, Schema())
+	})
 }
 
-// checkNoNodeRuns keeps tables from changing under an older release. A running node holds
-// an advisory lock, which can be seen whatever the schema.
-func (s *Store) checkNoNodeRuns(ctx context.Context) error {
-	if s.postgres == nil {
+// keepNodesOut keeps tables from changing under an older release, until the transaction ends.
+// A running node holds an advisory lock, which can be seen whatever the schema. One that
+// takes it later finds this transaction's in [View.checkNoMigration].
+func (v View) keepNodesOut() error {
+	if v.dialect != &postgres {
 		return nil
 	}
-	running, err := one(s.View(ctx), scanValue[bool], `SELECT EXISTS (SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid)
+	// The transaction is idle while the database is saved.
+	if err := v.exec(fmt.Sprintf(`%s; SELECT pg_advisory_xact_lock(%d)`, v.dialect.bulk, migrationLock)); err != nil {
+		return err
+	}
+	running, err := one(v, scanValue[bool], `SELECT EXISTS (SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid)
 		WHERE locktype = 'advisory' AND datname = current_database() AND application_name = current_setting('application_name')
-			AND (classid::bigint << 32 | objid::bigint) <> $1)`, int64(setupLock))
+			AND (classid::bigint << 32 | objid::bigint) NOT IN ($1, $2))`, setupLock, migrationLock)
 	if running {
 		return errors.New("it needs a migration, but nodes of an older version are running on it: stop them all first")
 	}
+	return err
+}
+
+// checkNoMigration refuses a database that a newer release is migrating, or has migrated.
+func (v View) checkNoMigration() error {
+	if free, err := one(v, scanValue[bool], `SELECT pg_try_advisory_xact_lock_shared($1)`, migrationLock); err != nil {
+		return err
+	} else if !free {
+		return errors.New("a newer agentteam is migrating the database: update this node too")
+	}
+	_, err := v.schema()
 	return err
 }
 

@@ -66,7 +66,7 @@ func (s *Store) Attend(ctx context.Context, node Node) (*Attendance, error) {
 	if err == nil {
 		err = s.Change(ctx, func(tx *Tx) error {
 			// The others may have been upgraded while this node was cut off.
-			if _, err := tx.schema(); err != nil {
+			if err := tx.checkNoMigration(); err != nil {
 				return err
 			}
 			tx.notice.Joined = true

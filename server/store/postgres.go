@@ -21,7 +21,9 @@ import (
 const (
 	connectLimit = 5 * time.Second
 	// setupLock is the key of the advisory lock that [Store.Alone] takes.
-	setupLock = 0x6167656e74
+	setupLock int64 = 0x6167656e74
+	// migrationLock is that of a migration's transaction. Every release must use the same.
+	migrationLock int64 = 0x6d69677261
 )
 
 // postgresURL lets no part of a password pass for a host or a database, which errors name.
