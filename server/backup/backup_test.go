@@ -137,6 +137,24 @@ func TestALostFileIsNamedAndTheRestSaved(t *testing.T) {
 	wantError(t, errOf(server.Backup(r.ctx, io.Discard, r.Place, "")), "give the --blobs")
 }
 
+func TestAnEmptyUploadIsSavedAndAnUnfinishedOneIsNot(t *testing.T) {
+	t.Parallel()
+	old := start(t, newPlace(t), "")
+	must(old.CreateChannel(old.ctx, api.NewChannel{Name: "general"}))
+	empty := must(old.Attach(old.ctx, "general", "empty", strings.NewReader("")))
+	content, sending := io.Pipe()
+	defer sending.Close()
+	go func() { _, _ = old.Attach(old.ctx, "general", "unfinished", content) }()
+	must(io.CopyN(sending, rand.Reader, 16<<20)) // more than the sockets hold, so the server has begun
+	place := newPlace(t)
+	if restored := must(server.Restore(t.Context(), bytes.NewReader(old.archive()), place)); restored.Files != 1 {
+		t.Errorf("%d files were saved", restored.Files)
+	}
+	r := start(t, place, old.token)
+	must(r.Send(r.ctx, "general", api.NewMessage{Attachments: []string{empty.ID}}, ""))
+	check(must(r.OpenAttachment(r.ctx, empty.ID)).Close())
+}
+
 func craft(pairs ...string) []byte {
 	var archive bytes.Buffer
 	packed := must(zstd.NewWriter(&archive))

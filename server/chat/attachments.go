@@ -46,7 +46,7 @@ func (s *Service) openBlobs(ctx context.Context, dir string) error {
 // Attach stores a file for a later message of the actor's to name.
 func (s *Service) Attach(ctx context.Context, actor auth.Actor, ref, name string, content io.Reader) (api.Attachment, error) {
 	upload := store.Attachment{
-		Attachment: api.Attachment{ID: store.NewID("f"), Name: fileName(name)},
+		Attachment: api.Attachment{ID: store.NewID("f"), Name: fileName(name), Size: store.Unfinished},
 		UploaderID: actor.ID, Expires: time.Now().Add(looseLifetime),
 	}
 	if upload.Name == "" || len(upload.Name) > maxFileName {

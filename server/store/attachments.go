@@ -6,6 +6,9 @@ import (
 	"github.com/agentteam/agentteam/api"
 )
 
+// Unfinished is the size of an attachment whose upload has not ended.
+const Unfinished = -1
+
 // Attachment is the record of an uploaded file. Its bytes are kept elsewhere.
 type Attachment struct {
 	api.Attachment

@@ -180,9 +180,9 @@ type Blob struct {
 	Revision int64
 }
 
-// blobQueries have what each table needs at the time NOW. An upload has the size 0 until it has ended.
+// blobQueries have what each table needs at the time NOW. An upload that is [Unfinished] needs nothing.
 var blobQueries = []struct{ table, query string }{
-	{"attachments", `SELECT 'attachments/' || id, size, 0 FROM attachments WHERE expires_at = 0 OR size > 0 AND expires_at > NOW`},
+	{"attachments", `SELECT 'attachments/' || id, size, 0 FROM attachments WHERE expires_at = 0 OR size >= 0 AND expires_at > NOW`},
 	{"skills", `SELECT 'skills/' || workspace_id || '/' || version, 0, 0 FROM skills UNION
 		SELECT 'skills/' || workspace_id || '/' || version, 0, 0 FROM agent_skills
 		JOIN agents a ON a.id = agent_id JOIN machines m ON m.id = machine_id WHERE NOT removed`},
