@@ -59,6 +59,13 @@ func (u updater) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if u.check {
+		newest, err := release.Check(ctx, program, site, version)
+		if err == nil {
+			u.report(newest)
+		}
+		return err
+	}
 	installation, err := release.Open(program)
 	if err != nil {
 		return err
@@ -68,19 +75,21 @@ func (u updater) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	switch {
-	case newest == version:
-		fmt.Fprintf(u.cmd.OutOrStdout(), "%s is the newest version.\n", version)
-	case u.check:
-		fmt.Fprintf(u.cmd.OutOrStdout(), "%s is out, and this is %s. \"agentteam update\" installs it.\n", printable(newest), version)
-	default:
-		err = u.install(ctx, installation, site, newest)
-	}
-	if err != nil || u.check {
+	if newest == version {
+		u.report(newest)
+	} else if err := u.install(ctx, installation, site, newest); err != nil {
 		return err
 	}
 	// Also with nothing new, since an earlier update may have been interrupted just here.
 	return u.renewDaemons(ctx, newest)
+}
+
+func (u updater) report(newest string) {
+	if newest == version {
+		fmt.Fprintf(u.cmd.OutOrStdout(), "%s is the newest version.\n", version)
+	} else {
+		fmt.Fprintf(u.cmd.OutOrStdout(), "%s is out, and this is %s. \"agentteam update\" installs it.\n", printable(newest), version)
+	}
 }
 
 func (u updater) site() (release.Site, error) {

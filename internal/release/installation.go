@@ -39,7 +39,7 @@ func CheckOwner(program string) error {
 // Open locks the installation of a program, whose path has no links, and clears away
 // what an update that was cut short has left.
 func Open(program string) (*Installation, error) {
-	work := filepath.Join(filepath.Dir(program), ".agentteam-update")
+	work := workDir(program)
 	i := &Installation{program, work, flock.New(filepath.Join(work, "lock"))}
 	locked, err := false, os.MkdirAll(work, 0o700)
 	if err == nil {
@@ -68,22 +68,41 @@ func (i *Installation) scratch() string { return filepath.Join(i.work, "scratch"
 // sweep may fail on Windows, for a program that still runs. A later one gets it.
 func (i *Installation) sweep() { _ = os.RemoveAll(i.scratch()) }
 
-// Newest returns the site's newest version, which is not before the running one. An old
-// index has a good signature for ever, so it remembers the date of the last that it saw.
+// Newest is [Check] for an update. An old index has a good signature for ever, so it
+// remembers the date of the one that it saw.
 func (i *Installation) Newest(ctx context.Context, site Site, running string) (string, error) {
-	index, err := site.Index(ctx)
+	index, err := freshIndex(ctx, i.program, site, running)
 	if err != nil {
 		return "", err
 	}
-	record := filepath.Join(i.work, "last-index")
-	text, _ := os.ReadFile(record)
+	return index.Versions[0], writeDurably(lastIndex(i.program), 0o600, strings.NewReader(index.Published.Format(time.RFC3339Nano)))
+}
+
+// Check returns the site's newest version, which is not before the running one. It writes nothing.
+func Check(ctx context.Context, program string, site Site, running string) (string, error) {
+	index, err := freshIndex(ctx, program, site, running)
+	if err != nil {
+		return "", err
+	}
+	return index.Versions[0], nil
+}
+
+func workDir(program string) string { return filepath.Join(filepath.Dir(program), ".agentteam-update") }
+
+func lastIndex(program string) string { return filepath.Join(workDir(program), "last-index") }
+
+func freshIndex(ctx context.Context, program string, site Site, running string) (Index, error) {
+	index, err := site.Index(ctx)
+	if err != nil {
+		return index, err
+	}
+	text, _ := os.ReadFile(lastIndex(program))
 	if last, _ := time.Parse(time.RFC3339Nano, string(text)); index.Published.Before(last) {
-		return "", site.refusal(indexFile, fmt.Errorf("it is from %s, and this computer has already seen one from %s",
+		return index, site.refusal(indexFile, fmt.Errorf("it is from %s, and this computer has already seen one from %s",
 			index.Published.Format(time.RFC3339), last.Format(time.RFC3339)))
 	}
-	newest := index.Versions[0]
-	if Compare(newest, running) < 0 {
-		return "", fmt.Errorf("refusing to downgrade from %s to %s, the newest at %s: an older version may not read this one's data", running, newest, site.Address)
+	if newest := index.Versions[0]; Compare(newest, running) < 0 {
+		return index, fmt.Errorf("refusing to downgrade from %s to %s, the newest at %s: an older version may not read this one's data", running, newest, site.Address)
 	}
-	return newest, writeDurably(record, 0o600, strings.NewReader(index.Published.Format(time.RFC3339Nano)))
+	return index, nil
 }
