@@ -3,6 +3,9 @@
 package nodes
 
 import (
+	"bytes"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -54,6 +57,27 @@ func (s *site) beginTurn(v viewer, through *client.Client) (finish func()) {
 	return func() { check(os.WriteFile(gate, nil, 0o600)) }
 }
 
+// downloadSize is more than all buffers on the way hold.
+const downloadSize = 24 << 20
+
+// beginDownload asks b for a new file from an offset on. finish reads the answer, and fails the test on a wrong byte.
+func (s *site) beginDownload(name string, offset int) (finish func() error) {
+	content, headers := make([]byte, downloadSize), []string{}
+	must(rand.Read(content))
+	check(os.WriteFile(filepath.Join(s.app, name), content, 0o600))
+	if offset > 0 {
+		headers = []string{"Range", fmt.Sprint("bytes=", offset, "-")}
+	}
+	response, err := s.open("GET", s.b.at(app+"/files/"+name), nil, headers...) //nolint:bodyclose // finish closes it
+	s.check(err)
+	return func() error {
+		defer response.Body.Close()
+		got, err := io.ReadAll(response.Body)
+		s.check(want(bytes.HasPrefix(content[offset:], got) && (err != nil || offset+len(got) == len(content)), "%s came with %d wrong bytes", name, len(got)))
+		return err
+	}
+}
+
 func (s *site) ranOnce(turns int) {
 	s.t.Helper()
 	prompts := acptest.Prompts(s.t, filepath.Join(s.dir, "acp"))
@@ -84,8 +108,11 @@ func TestAKilledNodeLeavesNothingStuck(t *testing.T) {
 	s := newSite(t)
 	v := s.follow(s.b.api)
 	finish := s.beginTurn(v, s.b.api)
+	whole, part, changed := s.beginDownload("whole", 0), s.beginDownload("part", 1000), s.beginDownload("changed", 0)
 	s.a.Kill()
+	check(os.WriteFile(filepath.Join(s.app, "changed"), make([]byte, downloadSize), 0o600))
 	s.send(s.b.api, "meanwhile")
+	s.check(errors.Join(whole(), part(), want(errors.Is(changed(), io.ErrUnexpectedEOF), "a download of a file that changed was not broken off")))
 	s.check(s.read(s.b.at("")))
 	finish()
 	v.until(turnCompleted)

@@ -34,6 +34,7 @@ func (n *Node) forward(w http.ResponseWriter, r *http.Request, v *visit) (untouc
 				sent.Store(false)
 				return errMisdirected
 			}
+			response.Body = n.resumable(response, v.machine)
 			return nil
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, cause error) { err = cause },

@@ -34,8 +34,8 @@ type visit struct {
 	body *replayable
 	// deadline ends the wait for a machine that is between nodes.
 	deadline time.Time
-	// holder is the URL of the node that is to answer in place of this one.
-	holder string
+	// holder is the URL of the node that is to answer in place of this one, since it has the machine.
+	holder, machine string
 }
 
 type visitKey struct{}
@@ -152,7 +152,7 @@ func (n *Node) Reach(ctx context.Context, machineID string) error {
 		case !v.body.intact():
 			return session.ErrMachineOffline
 		case !between:
-			v.holder = seat.Node
+			v.holder, v.machine = seat.Node, machineID
 			return errMisdirected
 		case time.Now().After(v.deadline) || !pause(ctx, lookAgain):
 			return cmp.Or(ctx.Err(), session.ErrMachineOffline)
