@@ -95,7 +95,7 @@ func (t *Team) furnish(ctx context.Context, in endpoint.AgentCreateInput) (*work
 		return nil, err
 	}
 	// On record first, so that a kill leaves nothing that a scan would not show.
-	if err := t.setOwn(dir.Name, &dir); err != nil {
+	if err := t.addOwn(dir); err != nil {
 		return nil, err
 	}
 	return &dir, t.machine.dirs.Make(ctx, dir)

@@ -15,11 +15,11 @@ import (
 
 // ownShares needs mu. A worktree shows what its source does, so it is served only
 // while that is, and on the same terms.
-func (t *Team) ownShares() (shares []folder.Share) {
+func (t *Team) ownShares(dirs ...workdir.Dir) (shares []folder.Share) {
 	if !t.allowed {
 		return nil
 	}
-	for _, dir := range t.own {
+	for _, dir := range dirs {
 		share := folder.Share{Name: dir.Name, Dir: t.machine.dirs.Path(dir), Writable: dir.Expires == 0, Own: true, Expires: dir.Expires}
 		if w := dir.Worktree; w != nil {
 			sources := slices.DeleteFunc(slices.Clone(t.shares), func(s folder.Share) bool { return s.Dir != w.Source })
@@ -54,6 +54,21 @@ func (t *Team) writable(name string) (*folder.Folder, error) {
 		return nil, err
 	}
 	return f, f.CheckWritable()
+}
+
+// addOwn needs changing. It records and serves a new folder, which takes nothing from the
+// others and so spares them a review.
+func (t *Team) addOwn(dir workdir.Dir) error {
+	if err := t.book.Update(func(tx *journal.Tx) { tx.PutFolder(dir) }); err != nil {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.own = append(t.own, dir)
+	for _, share := range t.ownShares(dir) {
+		t.folders.Add(share)
+	}
+	return nil
 }
 
 // setOwn needs changing. It records and serves dir under name, or with nil, forgets that.

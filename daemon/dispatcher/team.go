@@ -98,7 +98,7 @@ func (t *Team) load() {
 // review needs mu. It brings the served folders and the running turns in line with
 // what has changed.
 func (t *Team) review() {
-	t.folders.Replace(slices.Concat(t.shares, t.ownShares()))
+	t.folders.Replace(slices.Concat(t.shares, t.ownShares(t.own...)))
 	for _, m := range t.members {
 		for _, c := range m.conversations {
 			if err := c.barred(); err != nil {

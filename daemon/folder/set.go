@@ -41,9 +41,20 @@ func (s *Set) Replace(shares []Share) {
 			delete(missing, share)
 		}
 	}
-	slices.SortFunc(next, func(a, b *Folder) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(next, byName)
 	s.folders = next
 }
+
+// Add serves one more share, whose name must be free.
+func (s *Set) Add(share Share) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f := New(share)
+	i, _ := slices.BinarySearchFunc(s.folders, f, byName)
+	s.folders = slices.Concat(s.folders[:i], []*Folder{f}, s.folders[i:])
+}
+
+func byName(a, b *Folder) int { return strings.Compare(a.Name, b.Name) }
 
 // All returns the folders by name. The caller must not change the slice.
 func (s *Set) All() []*Folder {
