@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -71,9 +72,15 @@ func orZero[T any](value *T) (zero T) {
 	return *value
 }
 
+// ownMachines leaves out those on which the caller is a guest.
+func ownMachines(ctx context.Context, c *client.Client) ([]api.Machine, error) {
+	machines, err := c.Machines(ctx)
+	return slices.DeleteFunc(machines, func(m api.Machine) bool { return m.Guest }), err
+}
+
 // onlyMachine is the caller's machine, or an error that says how to name one of several.
 func onlyMachine(ctx context.Context, c *client.Client, how string) (string, error) {
-	machines, err := c.Machines(ctx)
+	machines, err := ownMachines(ctx, c)
 	var names []string
 	for _, machine := range machines {
 		names = append(names, machine.Name)

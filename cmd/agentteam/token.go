@@ -69,7 +69,7 @@ func gatherUsage(ctx context.Context, c *client.Client, agent, since string) ([]
 
 // fromMachines returns what it could get, beside an error for each machine that is left out.
 func fromMachines[T any](ctx context.Context, c *client.Client, ask func(machine string) ([]T, error)) ([]T, error) {
-	machines, err := c.Machines(ctx)
+	machines, err := ownMachines(ctx, c)
 	found, missing := make([][]T, len(machines)), make([]error, len(machines))
 	var asking sync.WaitGroup
 	for i, machine := range machines {
