@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -32,14 +31,7 @@ func parseLocation(text string) (client.Location, error) {
 func listingCommand(cmd *cobra.Command, run func(c *client.Client, args []string, asJSON bool) error) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.GroupID = groupClient
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := connect(cmd)
-		if err != nil {
-			return err
-		}
-		return run(c, args, *asJSON)
-	}
-	return cmd
+	return clientCommand(cmd, func(c *client.Client, args []string) error { return run(c, args, *asJSON) })
 }
 
 func machinesCommand() *cobra.Command {
@@ -55,13 +47,12 @@ func machinesCommand() *cobra.Command {
 			cmd.PrintErrln(`You have no machine yet. "agentteam machine invite" adds one.`)
 			return nil
 		}
-		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "NAME\tSTATE\tCARRIER\tROUND TRIP\tVERSION")
+		table := newTable(cmd.OutOrStdout(), "NAME", "STATE", "CARRIER", "ROUND TRIP", "VERSION")
 		for _, m := range machines {
 			if m.Online {
-				fmt.Fprintf(table, "%s\tonline\t%s\t%.1f ms\t%s\n", printable(m.Name), printable(m.Carrier), m.RoundTrip, printable(m.Version))
+				table.row(m.Name, "online", m.Carrier, fmt.Sprintf("%.1f ms", m.RoundTrip), m.Version)
 			} else {
-				fmt.Fprintf(table, "%s\t%s\t-\t-\t-\n", printable(m.Name), either(m.Revoked, "revoked", "offline"))
+				table.row(m.Name, either(m.Revoked, "revoked", "offline"), "", "", "")
 			}
 		}
 		return table.Flush()
@@ -86,13 +77,14 @@ func printFolders(cmd *cobra.Command, c *client.Client, machine string, asJSON b
 		cmd.PrintErrln(`The machine shares no folder. Run "agentteam share DIR" on it.`)
 		return nil
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tACCESS")
+	table := newTable(cmd.OutOrStdout(), "NAME", "ACCESS")
 	for _, f := range folders {
-		fmt.Fprintf(table, "%s\t%s%s\n", printable(f.Name), either(f.Writable, "read-write", "read-only"), either(f.Available, "", " (its directory is missing)"))
+		table.row(f.Name, accessName(f.Writable)+either(f.Available, "", " (its directory is missing)"))
 	}
 	return table.Flush()
 }
+
+func accessName(writable bool) string { return either(writable, "read-write", "read-only") }
 
 // printLocations lists each MACHINE:FOLDER that can be read now.
 func printLocations(cmd *cobra.Command, c *client.Client, asJSON bool) error {
@@ -149,7 +141,7 @@ func lsCommand() *cobra.Command {
 			case asJSON:
 				all.Entries = append(all.Entries, entry)
 			case *long:
-				fmt.Fprintf(out, "%-9s %12d  %s  %s\n", printable(entry.Kind), entry.Size, entry.Modified.Local().Format("2006-01-02 15:04"), entryName(entry))
+				fmt.Fprintf(out, "%-9s %12d  %s  %s\n", printable(entry.Kind), entry.Size, localTime(entry.Modified), entryName(entry))
 			default:
 				fmt.Fprintln(out, entryName(entry))
 			}

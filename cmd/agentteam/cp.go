@@ -78,15 +78,6 @@ func isRemote(arg string) bool {
 	return found && machine != "" && !strings.Contains(machine, "/") && filepath.VolumeName(arg) == ""
 }
 
-// parseFolder is parseLocation for a command that needs a folder.
-func parseFolder(arg string) (client.Location, error) {
-	at, err := parseLocation(arg)
-	if err == nil && at.Folder == "" {
-		err = fmt.Errorf(`%q names no folder: write MACHINE:FOLDER, with a name that "agentteam folders" lists`, arg)
-	}
-	return at, err
-}
-
 // nameOf is what a source is called inside a target directory.
 func nameOf(source string) string {
 	if name := path.Base(filepath.ToSlash(source)); name != ".." && name != "/" {

@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -18,19 +17,11 @@ import (
 	"github.com/agentteam/agentteam/api/endpoint"
 )
 
-func parsePointsFolder(arg string) (client.Location, error) {
-	at, err := parseFolder(arg)
-	if err == nil && at.Path != "" {
-		err = fmt.Errorf("a recovery point is of a whole folder: write %s:%s", at.Machine, at.Folder)
-	}
-	return at, err
-}
-
 func pointsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "points MACHINE:FOLDER", Short: "List a folder's recovery points, or save one", Args: takes("MACHINE:FOLDER")}
 	cmd.AddCommand(savePointCommand())
 	return listingCommand(cmd, func(c *client.Client, args []string, asJSON bool) error {
-		at, err := parsePointsFolder(args[0])
+		at, err := parseWholeFolder(args[0])
 		if err != nil {
 			return err
 		}
@@ -44,12 +35,11 @@ func pointsCommand() *cobra.Command {
 			cmd.PrintErrf("The folder has no recovery point. Make one with: agentteam points save %s\n", shellWord(args[0]))
 			return nil
 		}
-		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "POINT\tSAVED\tFILES\tHEAD\tLABEL")
+		table := newTable(cmd.OutOrStdout(), "POINT", "SAVED", "FILES", "HEAD", "LABEL")
 		for _, p := range list.Points {
 			created, _ := time.Parse(time.RFC3339, p.Created)
 			head := strings.TrimSpace(fmt.Sprintf("%s %.7s", p.Branch, p.Head))
-			fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", printable(p.ID), created.Local().Format(time.DateTime), p.Files, printable(either(head == "", "-", head)), printable(p.Label))
+			table.row(p.ID, created.Local().Format(time.DateTime), fmt.Sprint(p.Files), head, p.Label)
 		}
 		return table.Flush()
 	})
@@ -58,15 +48,7 @@ func pointsCommand() *cobra.Command {
 func savePointCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "save MACHINE:FOLDER", Short: "Save a recovery point, and print its ID", Args: takes("MACHINE:FOLDER")}
 	label := cmd.Flags().StringP("label", "m", "", "a few words to know it by")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		at, err := parsePointsFolder(args[0])
-		if err != nil {
-			return err
-		}
-		c, err := connect(cmd)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = inFolder(func(cmd *cobra.Command, c *client.Client, at client.Location, _ []string) error {
 		point, err := c.SavePoint(cmd.Context(), at, *label)
 		if err != nil {
 			return err
@@ -75,9 +57,9 @@ func savePointCommand() *cobra.Command {
 		if point.Skipped > 0 {
 			cmd.PrintErrf("Left out, as unreadable or too large: %s.\n", english.Plural(point.Skipped, "path", ""))
 		}
-		cmd.PrintErrf("Saved %s. To go back to them: agentteam restore %s %s\n", english.Plural(point.Files, "file", ""), shellWord(args[0]), shellWord(point.ID))
+		cmd.PrintErrf("Saved %s. To go back to them: agentteam restore %s %s\n", english.Plural(point.Files, "file", ""), shellWord(at.Machine+":"+at.Folder), shellWord(point.ID))
 		return nil
-	}
+	})
 	return cmd
 }
 

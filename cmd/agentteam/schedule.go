@@ -51,7 +51,7 @@ func scheduleCreateCommand() *cobra.Command {
 func scheduleState(s api.Schedule) string {
 	switch s.Status {
 	case api.ScheduleActive:
-		return "Its next run is at " + s.Next.Local().Format("2006-01-02 15:04 MST") + "."
+		return "Its next run is at " + s.Next.Local().Format(zonedTime) + "."
 	case api.SchedulePending:
 		return "It waits for " + s.Owner.Name + " to approve it."
 	default:

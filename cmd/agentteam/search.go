@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -88,13 +87,15 @@ func scanCommand() *cobra.Command {
 		} else if asJSON {
 			return printJSON(cmd.OutOrStdout(), scan)
 		}
-		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "NAME\tACCESS\tAGENTS\tFILES\tSIZE\tGIT")
+		table := newTable(cmd.OutOrStdout(), "NAME", "ACCESS", "AGENTS", "FILES", "SIZE", "GIT")
 		for _, f := range scan.Folders {
-			access := either(f.Expires.IsZero(), either(f.Writable, "read-write", "read-only"), f.Expires.Format("deleted, kept until 2006-01-02"))
-			atLeast := either(f.Counted, "", "≥ ")
-			figures := fmt.Sprintf("%s%d\t%[1]s%[3]s\t%s", atLeast, f.Files, humanize.IBytes(uint64(f.Bytes)), printable(describeGit(f.Git)))
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", printable(f.Name), access, printable(cmp.Or(strings.Join(f.Agents, ","), "-")), either(f.Available, figures, "-\t-\tits directory is missing"))
+			access := either(f.Expires.IsZero(), accessName(f.Writable), f.Expires.Format("deleted, kept until 2006-01-02"))
+			agents, atLeast := strings.Join(f.Agents, ","), either(f.Counted, "", "≥ ")
+			if f.Available {
+				table.row(f.Name, access, agents, fmt.Sprint(atLeast, f.Files), atLeast+humanize.IBytes(uint64(f.Bytes)), describeGit(f.Git))
+			} else {
+				table.row(f.Name, access, agents, "", "", "its directory is missing")
+			}
 		}
 		return table.Flush()
 	})

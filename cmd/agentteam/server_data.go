@@ -48,6 +48,18 @@ func (f *dataFlags) open(ctx context.Context) (*server.Data, error) {
 	return server.OpenData(ctx, f.dir)
 }
 
+// beside runs a command on the data of a server that may be running.
+func (f *dataFlags) beside(run func(*cobra.Command, []string, *server.Data) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		data, err := f.openBeside(cmd.Context())
+		if err != nil {
+			return err
+		}
+		defer data.Close()
+		return run(cmd, args, data)
+	}
+}
+
 // openBeside opens the data beside a server. It makes some only in a directory
 // that someone has made and left empty, so a mistyped --data cannot give a token or an
 // invite that no running server knows.

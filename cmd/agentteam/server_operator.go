@@ -20,12 +20,7 @@ func tokenCommand(where *dataFlags) *cobra.Command {
 		Use:   "token --data DIR",
 		Short: "Print a new API token of the first user",
 		Args:  takes(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			data, err := where.openBeside(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer data.Close()
+		RunE: where.beside(func(cmd *cobra.Command, _ []string, data *server.Data) error {
 			kind := store.PersonalToken
 			if service {
 				kind = store.ServiceToken
@@ -44,7 +39,7 @@ func tokenCommand(where *dataFlags) *cobra.Command {
 			cmd.PrintErrf("The token is shown only this once. For client commands, put it in AGENTTEAM_TOKEN and set:\n  export AGENTTEAM_URL=%s AGENTTEAM_PIN=%s\n",
 				shellWord(serverURL), data.Pin())
 			return nil
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&service, "service", false, "for a program: its requests are background work, and keep no link warm")
 	return cmd
@@ -57,22 +52,20 @@ func inviteCommand(where *dataFlags) *cobra.Command {
 		Use:   "invite --data DIR",
 		Short: "Print a join string that enrols one machine",
 		Args:  takes(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		PreRunE: func(*cobra.Command, []string) error {
 			if lifetime <= 0 {
 				return errors.New("--expires must be more than zero, such as 15m or 72h")
 			}
-			data, err := where.openBeside(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer data.Close()
+			return nil
+		},
+		RunE: where.beside(func(cmd *cobra.Command, _ []string, data *server.Data) error {
 			join, err := data.InviteTo(cmd.Context(), workspaceOf(cmd, api.DefaultWorkspace), user, serverURL, lifetime)
 			if err != nil {
 				return err
 			}
 			printJoin(cmd, join.String(), join.URL, time.Now().Add(lifetime))
 			return nil
-		},
+		}),
 	}
 	cmd.Flags().StringVar(&user, "user", "", "`NAME` of the machine's owner (default the first user)")
 	cmd.Flags().StringVar(&serverURL, "url", "", "`URL` at which this machine reaches the server (default the server's own)")
@@ -85,22 +78,18 @@ func revokeCommand(where *dataFlags) *cobra.Command {
 		Use:   "revoke MACHINE --data DIR",
 		Short: "End the key of a machine that was lost or reinstalled, and free its name",
 		Args:  takes("MACHINE"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			data, err := where.openBeside(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer data.Close()
+		RunE: where.beside(func(cmd *cobra.Command, args []string, data *server.Data) error {
 			if err := data.Revoke(cmd.Context(), workspaceOf(cmd, api.DefaultWorkspace), args[0]); err != nil {
 				return err
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), keyEnded(args[0]))
 			return nil
-		},
+		}),
 	}
 }
 
 func warmPoolCommand(where *dataFlags) *cobra.Command {
+	var wanted string
 	return &cobra.Command{
 		Use:   "warm-pool [on|off] --data DIR",
 		Short: "Show or flip the emergency switch for warm links",
@@ -108,16 +97,13 @@ func warmPoolCommand(where *dataFlags) *cobra.Command {
 			"still work, on other links. A running server follows within a second, and a restart changes nothing.",
 		ValidArgs: []string{"on", "off"},
 		Args:      cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			wanted := strings.ToLower(strings.Join(args, ""))
-			if wanted != "" && wanted != "on" && wanted != "off" {
+		PreRunE: func(_ *cobra.Command, args []string) error {
+			if wanted = strings.ToLower(firstArg(args)); wanted != "" && wanted != "on" && wanted != "off" {
 				return fmt.Errorf("the warm pool is either on or off, not %q", args[0])
 			}
-			data, err := where.openBeside(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer data.Close()
+			return nil
+		},
+		RunE: where.beside(func(cmd *cobra.Command, _ []string, data *server.Data) error {
 			if wanted != "" {
 				if err := data.SetWarmPool(cmd.Context(), wanted == "on"); err != nil {
 					return err
@@ -128,7 +114,7 @@ func warmPoolCommand(where *dataFlags) *cobra.Command {
 				fmt.Fprintln(cmd.OutOrStdout(), either(on, "on", "off"))
 			}
 			return err
-		},
+		}),
 	}
 }
 
@@ -138,18 +124,13 @@ func resetPasswordCommand(where *dataFlags) *cobra.Command {
 		Short: "Sign a person out everywhere, and print a link with which they set a new password",
 		Long:  "Ends the password, the OIDC identity, the logins and the open invitations of USER (default the first user) at once.\nTheir API tokens and machines stay.",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			data, err := where.openBeside(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer data.Close()
-			user, link, err := data.ResetPassword(cmd.Context(), strings.TrimSpace(strings.Join(args, "")))
+		RunE: where.beside(func(cmd *cobra.Command, args []string, data *server.Data) error {
+			user, link, err := data.ResetPassword(cmd.Context(), strings.TrimSpace(firstArg(args)))
 			if err == nil {
 				printLink(cmd, link.URL, link.Expires, user.Name+" is signed out everywhere, and sets a new password with this link")
 			}
 			return err
-		},
+		}),
 	}
 }
 

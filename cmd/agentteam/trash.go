@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -22,20 +21,13 @@ func rmCommand() *cobra.Command {
 		Short:   "Move files and directories on a machine to the trash",
 		Example: "  agentteam rm laptop:app/build\n  agentteam rm --unshare laptop:app",
 		GroupID: groupClient,
-		Args: func(cmd *cobra.Command, args []string) error {
-			return takes("MACHINE:FOLDER/PATH")(cmd, args[:min(len(args), 1)])
-		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := connect(cmd)
-			if err != nil {
-				return err
-			}
-			return forEach(args, func(arg string) error { return remove(cmd, c, arg, unshare) })
-		},
+		Args:    takesAtLeast("MACHINE:FOLDER/PATH"),
 	}
 	cmd.Flags().BoolVar(&unshare, "unshare", false, "give up a whole folder: a shared one's files stay as they are, and an agent's own is deleted")
 	acceptRecursive(cmd)
-	return cmd
+	return clientCommand(cmd, func(c *client.Client, args []string) error {
+		return forEach(args, func(arg string) error { return remove(cmd, c, arg, unshare) })
+	})
 }
 
 // remove wants a flag to unshare, since that cannot be undone from afar, and an
@@ -94,37 +86,12 @@ func trashCommand() *cobra.Command {
 			cmd.PrintErrln("The trash is empty.")
 			return nil
 		}
-		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "ID\tWHEN\tWHY\tFILES\tSIZE\tPATH")
+		table := newTable(cmd.OutOrStdout(), "ID", "WHEN", "WHY", "FILES", "SIZE", "PATH")
 		for _, item := range items {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\t%s\n", printable(item.ID), item.Trashed.Local().Format("2006-01-02 15:04"),
-				printable(item.Reason), item.Files, humanize.IBytes(uint64(item.Bytes)), exactPath(item.Href))
+			table.row(item.ID, localTime(item.Trashed), item.Reason, fmt.Sprint(item.Files), humanize.IBytes(uint64(item.Bytes)), exactPath(item.Href))
 		}
 		return table.Flush()
 	})
-}
-
-func parseWholeFolder(arg string) (client.Location, error) {
-	at, err := parseFolder(arg)
-	if err == nil && at.Path != "" {
-		err = fmt.Errorf("a trash belongs to a whole folder: write %s:%s", at.Machine, at.Folder)
-	}
-	return at, err
-}
-
-// inFolder runs a command whose first argument is a whole folder.
-func inFolder(run func(cmd *cobra.Command, c *client.Client, at client.Location, rest []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		at, err := parseWholeFolder(args[0])
-		if err != nil {
-			return err
-		}
-		c, err := connect(cmd)
-		if err != nil {
-			return err
-		}
-		return run(cmd, c, at, args[1:])
-	}
 }
 
 func trashRestoreCommand() *cobra.Command {

@@ -174,44 +174,43 @@ func (g *Gateway) awaitHandshake(ctx context.Context, server string) error {
 	return nil
 }
 
-func (g *Gateway) checkComputer(ctx context.Context, _ *struct{}) (Target, error) {
+// withSelected runs do under enrolling, on the window's target once that is validated.
+func withSelected[Out any](ctx context.Context, g *Gateway, do func(context.Context, target) (Out, error)) (none Out, err error) {
 	now, err := g.selected(ctx, visitOf(ctx).window)
 	if err != nil {
-		return Target{}, err
+		return none, err
 	}
 	g.enrolling.Lock()
 	defer g.enrolling.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
 	t, err := g.validated(ctx, now.ID)
-	return t.Target, err
+	if err != nil {
+		return none, err
+	}
+	return do(ctx, t)
+}
+
+func (g *Gateway) checkComputer(ctx context.Context, _ *struct{}) (Target, error) {
+	return withSelected(ctx, g, func(_ context.Context, t target) (Target, error) { return t.Target, nil })
 }
 
 var errTaken = api.NewProblem(http.StatusConflict, CodeComputerTaken,
 	`This computer has joined this server as someone else's, or for another workspace. Run "agentteam leave" before you add it here.`)
 
 func (g *Gateway) addComputer(ctx context.Context, in *withBody[ComputerRequest]) (Computer, error) {
-	now, err := g.selected(ctx, visitOf(ctx).window)
-	if err != nil {
-		return Computer{}, err
-	}
-	g.enrolling.Lock()
-	defer g.enrolling.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, callLimit)
-	defer cancel()
-	t, err := g.validated(ctx, now.ID)
-	switch {
-	case err != nil:
-		return Computer{}, err
-	case t.account == nil:
-		return Computer{}, errSignIn
-	case t.Computer == computerNone:
-		return g.create(t, in.Body)
-	case t.Computer != computerBound:
-		return Computer{}, errTaken
-	}
-	place := api.Place{Machine: api.Ref{ID: t.MachineID, Name: t.MachineName}, Workspace: api.Ref{ID: t.WorkspaceID, Name: t.WorkspaceName}, Owner: t.account.User}
-	return computerOf(t.ServerURL, place), g.awaitHandshake(ctx, t.Server)
+	return withSelected(ctx, g, func(ctx context.Context, t target) (Computer, error) {
+		switch {
+		case t.account == nil:
+			return Computer{}, errSignIn
+		case t.Computer == computerNone:
+			return g.create(t, in.Body)
+		case t.Computer != computerBound:
+			return Computer{}, errTaken
+		}
+		place := api.Place{Machine: api.Ref{ID: t.MachineID, Name: t.MachineName}, Workspace: api.Ref{ID: t.WorkspaceID, Name: t.WorkspaceName}, Owner: t.account.User}
+		return computerOf(t.ServerURL, place), g.awaitHandshake(ctx, t.Server)
+	})
 }
 
 func (g *Gateway) allowAgents(ctx context.Context, in *withBody[AgentsChoice]) (ActiveServer, error) {
