@@ -48,6 +48,60 @@ async function opening(name, page, url, ready) {
   console.log(`| ${name}, from a reload | | ${quantile(times, 0.5).toFixed(0)} ms | |`);
 }
 
+/** The page's processor time for each of some steps, in milliseconds. */
+async function cost(page, times, step) {
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+  async function spent() {
+    await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
+    return (await devtools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration").value;
+  }
+  const costs = [];
+  for (let last = await spent(); costs.length < times;) {
+    await step(costs.length);
+    const now = await spent();
+    costs.push((now - last) * 1000);
+    last = now;
+  }
+  await devtools.detach();
+  return quantile(costs, 0.5);
+}
+
+async function chatting(page, url) {
+  await call(page, "POST", "/conversations", { name: "long" });
+  const post = (text) => call(page, "POST", "/conversations/long/messages", { text });
+  for (let i = 0; i < 5000; i++) await post(`Message ${i} has **markup** and \`code\`.\n\n- and\n- a list`);
+  await page.goto(url);
+  await page.locator("article").first().waitFor();
+  const typing = () => cost(page, 30, () => page.keyboard.press("a"));
+  const hearing = () =>
+    cost(page, 10, async (i) => {
+      const { seq } = await post(`News ${i}`);
+      // It ends with the read mark, and the list of conversations that is read again for that.
+      await page.waitForResponse(
+        async (response) =>
+          response.url().endsWith("/conversations") &&
+          (await response.json()).conversations.some(({ read }) => read === seq),
+      );
+    });
+  const few = [await typing(), await hearing()];
+  await page.waitForFunction(
+    () => {
+      const more = document.querySelector(".more");
+      more?.scrollIntoView();
+      return !more;
+    },
+    undefined,
+    { timeout: 600_000 },
+  );
+  await page.locator(".chat-scroll").evaluate((log) => log.scrollTo(0, 0));
+  const many = [await typing(), await hearing()];
+  for (const [i, name] of ["a key", "a new message"].entries())
+    console.log(
+      `| processor time for ${name}, with 60 and 5,000 messages loaded | | ${few[i].toFixed(1)} and ${many[i].toFixed(1)} ms | |`,
+    );
+}
+
 const [world, browser] = await Promise.all([World.start(), launch()]);
 try {
   const page = await openPage(browser);
@@ -90,6 +144,8 @@ try {
   );
   await trajectory.evaluate((list) => list.scrollTo(0, 0));
   await scrolling("that trajectory", trajectory);
+
+  await chatting(page, `${world.url}/w/default/c/long`);
 } finally {
   await Promise.all([browser.close(), world.stop()]);
 }

@@ -320,6 +320,7 @@ test("join strings are withdrawn where they are shown, or later", async () => {
   await visit("machines");
   await button(page, "Add a machine").click();
   const first = await shown();
+  await inspect(page, "join");
   await button(dialog(), "Withdraw my join strings").click();
   await dialog().getByText("is withdrawn").waitFor();
   await expect(tower.cli("join", first)).rejects.toThrow(/invite/);
@@ -346,6 +347,24 @@ test("a folder stops being shared, and its files stay", async () => {
   await link(main(), "greeter").waitFor();
   await link(main(), "notes").waitFor({ state: "detached" });
   expect(readFileSync(join(notes, "a.txt"), "utf8")).toBe("kept");
+});
+
+test("a long history is loaded to its start, and what is out of view is not laid out", async () => {
+  await call(page, "POST", "/conversations", { name: "long" });
+  for (let i = 1; i <= 200; i++) await call(page, "POST", "/conversations/long/messages", { text: `Number ${i}` });
+  const message = (i) => page.getByText(`Number ${i}`, { exact: true });
+  const laidOut = (i) => message(i).evaluate((text) => text.checkVisibility({ contentVisibilityAuto: true }));
+  await visit("c/long");
+  await message(200).waitFor();
+  await page.waitForFunction(() => {
+    const more = document.querySelector(".more");
+    more?.scrollIntoView();
+    return !more;
+  });
+  await message(1).scrollIntoViewIfNeeded();
+  await expect.poll(() => laidOut(1)).toBe(true);
+  await send(page, "Number 201");
+  await expect.poll(() => laidOut(1)).toBe(false);
 });
 
 test("on a phone the navigation is a drawer", async () => {

@@ -44,12 +44,13 @@ export function Post({ author, at, continues, marked, children }: PostProps & { 
 /** Inside a thread, a message has no threadHref. */
 export function MessageView({
   message,
+  replies,
   threadHref,
   children,
   ...post
-}: PostProps & { message: Message; threadHref?: string }) {
+}: PostProps & { message: Message; replies: number; threadHref?: string }) {
   const api = useApi();
-  const { author, text, attachments, withdrawn, replies = 0 } = message;
+  const { author, text, attachments, withdrawn } = message;
   return (
     <Post {...post} author={author} at={message.created}>
       {withdrawn ? (

@@ -1,22 +1,18 @@
 import { Hash, MessageSquare } from "lucide-preact";
-import { Fragment } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { useApi, useGet } from "../../api/queries";
 import type { Conversation, Message } from "../../api/schema";
 import { useWorkspace } from "../../app/workspace";
 import { Button } from "../../ui/Button";
-import { day } from "../../ui/format";
 import { Notice } from "../../ui/Marks";
 import { Empty, Loaded } from "../../ui/States";
 import { useAction } from "../../ui/Toasts";
 import { ApprovalCard } from "./ApprovalCard";
 import { Composer } from "./Composer";
-import { MessageView, Post } from "./MessageView";
-import { isRunning, type Entry, type Timeline } from "./timeline";
-import { TurnView } from "./TurnView";
+import { Entries } from "./Entries";
+import { Post } from "./MessageView";
+import type { Timeline } from "./timeline";
 import { useTimeline } from "./useTimeline";
-
-const pause = 5 * 60_000;
 
 /** A conversation or one of its threads, with the box to write in. */
 export function Messages({
@@ -45,32 +41,7 @@ export function Messages({
               <>
                 {older && <More key={older.before} label="Earlier messages" load={() => page(older)} />}
                 {entries.length === 0 && !older && <Beginning conversation={conversation} />}
-                {entries.flatMap((entry, i) => [
-                  <Fragment key={entry.message.id}>
-                    <Divider
-                      message={entry.message}
-                      previous={entries[i - 1]?.message}
-                      unread={entry.message.id === firstNew}
-                    />
-                    <EntryView
-                      entry={entry}
-                      previous={entries[i - 1]}
-                      timeline={timeline}
-                      marked={entry.message.seq === around}
-                    />
-                  </Fragment>,
-                  // Beside the messages and not in one, it keeps what is unfolded when a reply comes.
-                  ...entry.turns.filter(isRunning).map((turn) => (
-                    <Post
-                      key={turn.id}
-                      author={{ kind: "agent", ...turn.agent }}
-                      at={turn.started ?? turn.created}
-                      continues={entry.message.turn === turn.id}
-                    >
-                      <TurnView turn={turn} timeline={timeline} />
-                    </Post>
-                  )),
-                ])}
+                <Entries entries={entries} timeline={timeline} marked={around} firstNew={firstNew} />
                 {newer && <More manual label="Later messages" load={() => page(newer)} />}
                 {!thread && <NewReplies replies={timeline.threadsAfter(read)} />}
                 {!thread && <OtherRequests timeline={timeline} />}
@@ -122,41 +93,6 @@ function OtherRequests({ timeline }: { timeline: Timeline }) {
       <ApprovalCard approval={approval} />
     </Post>
   ));
-}
-
-function EntryView({
-  entry: { message, turns },
-  previous,
-  timeline,
-  marked,
-}: {
-  entry: Entry;
-  previous?: Entry;
-  timeline: Timeline;
-  marked: boolean;
-}) {
-  const { to } = useWorkspace();
-  const before = previous?.message;
-  const continues =
-    before?.author.id === message.author.id &&
-    previous?.turns.length === 0 &&
-    Date.parse(message.created) - Date.parse(before?.created ?? "") < pause;
-  const threadHref = timeline.thread ? undefined : to.conversation(message.conversation, { thread: message.id });
-  // The list is drawn again whenever any conversation has news.
-  return useMemo(
-    () => (
-      <MessageView message={message} continues={continues} marked={marked} threadHref={threadHref}>
-        {turns.map((turn) => !isRunning(turn) && <TurnView key={turn.id} turn={turn} timeline={timeline} />)}
-      </MessageView>
-    ),
-    [message, turns, timeline, continues, marked, threadHref],
-  );
-}
-
-function Divider({ message, previous, unread }: { message: Message; previous?: Message; unread: boolean }) {
-  if (unread) return <div class="divider unread">New</div>;
-  const sameDay = previous && new Date(previous.created).toDateString() === new Date(message.created).toDateString();
-  return sameDay ? null : <div class="divider">{day(message.created)}</div>;
 }
 
 /** Loads when it scrolls into view. */

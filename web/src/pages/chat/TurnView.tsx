@@ -3,7 +3,7 @@ import { ChevronDown, ChevronRight, FileDiff, Loader2, CircleStop, Undo2 } from 
 import { useLayoutEffect, useReducer, useState } from "preact/hooks";
 import { body } from "../../api/client";
 import { useApi, useGet } from "../../api/queries";
-import type { Agent, Turn } from "../../api/schema";
+import type { Turn } from "../../api/schema";
 import { useWorkspace } from "../../app/workspace";
 import { Button } from "../../ui/Button";
 import { count, duration, visible } from "../../ui/format";
@@ -20,22 +20,30 @@ import type { Timeline } from "./timeline";
 
 const liveSteps = 100;
 
-export function TurnView({ turn, timeline }: { turn: Turn; timeline: Timeline }) {
-  const agent = useGet("/agents").data?.agents.find((each) => each.id === turn.agent.id);
+interface TurnProps {
+  turn: Turn;
+  timeline: Timeline;
+}
+
+/** Whatever calls this is drawn again at each change of any agent's state. */
+const useAgent = (turn: Turn) => useGet("/agents").data?.agents.find((each) => each.id === turn.agent.id);
+
+export function TurnView({ turn, timeline }: TurnProps) {
   switch (turn.status) {
     case "waiting":
     case "queued":
-      return <WaitingTurn turn={turn} agent={agent} timeline={timeline} />;
+      return <WaitingTurn turn={turn} timeline={timeline} />;
     case "running":
-      return <RunningTurn turn={turn} agent={agent} timeline={timeline} />;
+      return <RunningTurn turn={turn} timeline={timeline} />;
     case "withdrawn":
       return null;
     default:
-      return <EndedTurn turn={turn} agent={agent} timeline={timeline} />;
+      return <EndedTurn turn={turn} timeline={timeline} />;
   }
 }
 
-function WaitingTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; timeline: Timeline }) {
+function WaitingTurn({ turn, timeline }: TurnProps) {
+  const agent = useAgent(turn);
   const api = useApi();
   const { me } = useWorkspace();
   const withdraws = timeline.mayWithdraw(turn.message, me.id);
@@ -56,7 +64,8 @@ function WaitingTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; tim
   );
 }
 
-function RunningTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; timeline: Timeline }) {
+function RunningTurn({ turn, timeline }: TurnProps) {
+  const agent = useAgent(turn);
   const api = useApi();
   const interrupt = useAction(() => api.POST("/turns/{id}/interrupt", { params: { path: { id: turn.id } } }));
   const approvals = useGet("/approvals").data?.approvals.filter((approval) => approval.turn === turn.id) ?? [];
@@ -88,7 +97,7 @@ function RunningTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; tim
 }
 
 /** Output redraws only this, and at most once a frame. */
-function LiveSteps({ turn, timeline }: { turn: Turn; timeline: Timeline }) {
+function LiveSteps({ turn, timeline }: TurnProps) {
   const [, redraw] = useReducer<number, void>((n) => n + 1, 0);
   useLayoutEffect(() => {
     const soon = perFrame(redraw);
@@ -119,7 +128,7 @@ const endings: Partial<Record<Turn["status"], string>> = {
   interrupted: "Interrupted",
 };
 
-function EndedTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; timeline: Timeline }) {
+function EndedTurn({ turn, timeline }: TurnProps) {
   const [open, setOpen] = useState(false);
   const ending = endings[turn.status];
   return (
@@ -132,15 +141,10 @@ function EndedTurn({ turn, agent, timeline }: { turn: Turn; agent?: Agent; timel
             {open ? <ChevronDown /> : <ChevronRight />}
           </button>
         )}
-        {ending && agent && !timeline.isRetried(turn) && <SendAgain turn={turn} />}
+        {ending && !timeline.isRetried(turn) && <SendAgain turn={turn} />}
       </div>
       {open && <PastSteps turn={turn} />}
-      {Boolean(turn.changed) &&
-        (agent && turn.before ? (
-          <Changes turn={turn} before={turn.before} agent={agent} />
-        ) : (
-          <div class="turn-line">{count(turn.changed ?? 0, "file")} changed</div>
-        ))}
+      {Boolean(turn.changed) && <Changes turn={turn} />}
     </div>
   );
 }
@@ -149,11 +153,12 @@ function SendAgain({ turn }: { turn: Turn }) {
   const api = useApi();
   const { me } = useWorkspace();
   const resend = useAction(() => api.POST("/messages/{id}/resend", { params: { path: { id: turn.message } } }));
+  const agent = useAgent(turn);
   const reachable = useGet("/conversations").data?.conversations.some(
     ({ id, archived, members }) =>
       id === turn.conversation && !archived && members.some((member) => member.id === turn.agent.id),
   );
-  return reachable && turn.person === me.id && !resend.isSuccess ? (
+  return agent && reachable && turn.person === me.id && !resend.isSuccess ? (
     <Button tone="quiet" compact busy={resend.isPending} onClick={() => resend.mutate()}>
       Send again
     </Button>
@@ -198,12 +203,14 @@ function PastSteps({ turn }: { turn: Turn }) {
 
 const namedFiles = 5;
 
-function Changes({ turn, before, agent }: { turn: Turn; before: string; agent: Agent }) {
+function Changes({ turn }: { turn: Turn }) {
   const { to } = useWorkspace();
+  const agent = useAgent(turn);
   const [rewinding, setRewinding] = useState(false);
+  const { before, changed = 0 } = turn;
+  if (!agent || !before) return <div class="turn-line">{count(changed, "file")} changed</div>;
   const place = placeOf(agent);
   const files = turn.files?.slice(0, namedFiles) ?? [];
-  const changed = turn.changed ?? 0;
   return (
     <div class="card turn-changes">
       <div class="row">

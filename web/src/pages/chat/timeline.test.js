@@ -22,10 +22,25 @@ test("pages and events give the same result in whatever order they arrive", () =
     const timeline = new Timeline("c");
     for (const arrive of order) arrive(timeline);
     expect(shown(timeline)).toEqual([["text 1"], [""], ["text 3", "completed"]]);
-    expect(timeline.entries()[0].message.replies).toBe(1);
+    expect(timeline.entries()[0].replies).toBe(1);
     expect([3, 4].map((read) => timeline.threadsAfter(read).length)).toEqual([1, 0]);
   });
   fc.assert(property, { seed: 1 });
+});
+
+test("news leaves the entries that it does not touch as they are", () => {
+  const timeline = new Timeline("c");
+  const failed = { ...turn("failed"), id: "f", message: "m4" };
+  const messages = [
+    message(1, { turns: [turn("completed")] }),
+    message(2),
+    message(3),
+    message(4, { turns: [failed] }),
+  ];
+  timeline.addPage({}, { messages, cursor: 1 });
+  const before = timeline.entries();
+  timeline.apply({ cursor: 2, message: message(5, { thread: "m3" }) });
+  expect(timeline.entries().map((entry, i) => entry === before[i])).toEqual([true, true, false, false]);
 });
 
 test("only its author may withdraw a message, until any of its turns has begun", () => {

@@ -21,7 +21,15 @@ export interface Entry {
   message: Message;
   /** The turns that are shown below it: under their last reply, or while they have none, under what asked for them. */
   turns: Turn[];
+  replies: number;
 }
+
+/** What is offered for a turn that has not completed depends on other turns, so its entry is never the same. */
+const isSame = (a: Entry, b: Entry) =>
+  a.message === b.message &&
+  a.replies === b.replies &&
+  a.turns.length === b.turns.length &&
+  a.turns.every((turn, i) => turn === b.turns[i] && turn.status === "completed");
 
 /** Which page was asked for: with neither, the newest. */
 export interface Span {
@@ -47,6 +55,7 @@ export class Timeline {
   /** The seqs between which no message is missing. One from beyond them would stand next to strangers. */
   #loaded: { first: number; last: number } | undefined;
   #entries: Entry[] | undefined;
+  readonly #given = new Map<string, Entry>();
 
   constructor(
     readonly conversation: string,
@@ -119,6 +128,7 @@ export class Timeline {
     return this.#messages.all().reduce((most, { seq }) => Math.max(most, seq), 0);
   }
 
+  /** An entry that has not changed is the same object as before, so that it need not be drawn again. */
   entries(): Entry[] {
     if (this.#entries) return this.#entries;
     const { first = Infinity, last = 0 } = this.#loaded ?? {};
@@ -128,21 +138,26 @@ export class Timeline {
     // A reply brings no event for the message that it answers.
     const replies = new Map<string | undefined, number>();
     for (const { thread } of all) replies.set(thread, (replies.get(thread) ?? 0) + 1);
-    const counted = (message: Message) => ({
-      ...message,
-      replies: Math.max(message.replies ?? 0, replies.get(message.id) ?? 0),
-    });
     const entries = all
       .filter(shown)
       .sort((a, b) => a.seq - b.seq)
-      .map((message): Entry => ({ message: counted(message), turns: [] }));
+      .map((message): Entry => ({
+        message,
+        turns: [],
+        replies: Math.max(message.replies ?? 0, replies.get(message.id) ?? 0),
+      }));
     const byId = new Map(entries.map((entry) => [entry.message.id, entry]));
     const lastReply = new Map(entries.map((entry) => [entry.message.turn, entry]));
     // The turns of a thread's first message answer outside the thread.
     byId.delete(this.thread ?? "");
     lastReply.delete(all.find(({ id }) => id === this.thread)?.turn);
     for (const turn of this.#turns.all()) (lastReply.get(turn.id) ?? byId.get(turn.message))?.turns.push(turn);
-    return (this.#entries = entries);
+    return (this.#entries = entries.map((entry) => {
+      const given = this.#given.get(entry.message.id);
+      if (given && isSame(given, entry)) return given;
+      this.#given.set(entry.message.id, entry);
+      return entry;
+    }));
   }
 
   /** The newest reply of each thread that has one after a seq. */
