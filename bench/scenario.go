@@ -127,6 +127,10 @@ var scenarios = []*scenario{
 		networks: onLoopback, busy: alone, plan: planFleet, measure: measureFleet,
 	},
 	{
+		name: "strangers", title: "A server beset by connections without a credential",
+		networks: []network{home, loopback}, busy: alone, plan: planStrangers, measure: measureStrangers,
+	},
+	{
 		name: "growth", title: "Ten times the usual number of messages, agents, events and files",
 		networks: onLoopback, cold: true, busy: alone, plan: planGrowth, measure: measureGrowth,
 	},

@@ -36,10 +36,6 @@ type Fleet []*rig.Process
 
 // Start enrols size machines and has them connect. The program must call [Main] first of all.
 func Start(ctx context.Context, to *rig.Server, host *line.Host, carrier string, size int) (fleet Fleet, err error) {
-	program, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
 	pin, keys, err := enrol(ctx, filepath.Join(to.Config.Dir, "data"), size)
 	if err != nil {
 		return nil, err
@@ -51,9 +47,7 @@ func Start(ctx context.Context, to *rig.Server, host *line.Host, carrier string,
 			fleet.Close()
 			return nil, err
 		}
-		// The fleet stands for other computers, so it should take little of this one.
-		env := []string{ordersVariable + "=" + path + ".json", "GOGC=200", "GOMAXPROCS=1"}
-		process, err := rig.Command{Host: host, Args: []string{program}, Env: env}.Start(path + ".log")
+		process, err := rig.StartExtra(host, ordersVariable+"="+path+".json", path+".log")
 		if err != nil {
 			fleet.Close()
 			return nil, err

@@ -100,6 +100,16 @@ func (c Command) Start(log string) (*Process, error) {
 	return p, nil
 }
 
+// StartExtra runs this program again, with one more variable, to play other computers.
+// Those would take nothing from this one, so it gets only processor time that is spare.
+func StartExtra(host *line.Host, variable, log string) (*Process, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return Command{Host: host, Args: []string{"chrt", "--idle", "0", program}, Env: []string{variable, "GOGC=200", "GOMAXPROCS=1"}}.Start(log)
+}
+
 // Process is a program in the background. On Linux it ends with this process,
 // and its process group ends with it.
 type Process struct {

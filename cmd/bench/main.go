@@ -17,6 +17,7 @@ import (
 
 	"github.com/agentteam/agentteam/bench"
 	"github.com/agentteam/agentteam/bench/fleet"
+	"github.com/agentteam/agentteam/bench/flood"
 	"github.com/agentteam/agentteam/bench/peer"
 	"github.com/agentteam/agentteam/bench/report"
 	"github.com/agentteam/agentteam/daemon/agent/acp/acptest"
@@ -43,6 +44,7 @@ type settings struct {
 func main() {
 	acptest.Main() // the case "agent" runs this program as its runtime
 	fleet.Main()   // and the case "fleet" as its daemons
+	flood.Main()   // and "strangers" as those
 	var s settings
 	pflag.StringSliceVarP(&s.Cases, "case", "c", nil, "`cases` to run, by name or number")
 	pflag.StringSliceVarP(&s.Lines, "line", "l", nil, "`lines` to run them on")
