@@ -20,10 +20,11 @@ const (
 
 func planMemory(network) ([]report.Column, []report.Target) {
 	columns := []report.Column{
-		{Name: daemonMemory, Unit: "MiB"}, {Name: serverMemory, Unit: "MiB"}, throughputColumn, timeColumn(p50), timeColumn(p99),
+		{Name: daemonMemory, Unit: "MiB"}, {Name: serverMemory, Unit: "MiB"}, processorShareColumn, throughputColumn, timeColumn(p50), timeColumn(p99),
 	}
 	return columns, []report.Target{
 		{Column: daemonMemory, Factor: 40, Part: idlePart},
+		{Column: processorColumn, Factor: 0.5, Part: idlePart},
 		{Column: daemonMemory, Factor: 100, Part: hugePart},
 		{Column: serverMemory, Factor: 100, Part: hugePart},
 	}
@@ -33,10 +34,15 @@ func measureMemory(ctx context.Context, t *trial) error {
 	if err := pause(ctx, time.Second); err != nil {
 		return err
 	}
+	share, err := processorShare(t.machines[0].Process, func() error { return pause(ctx, 3*heartbeat) })
+	if err != nil {
+		return err
+	}
 	idle, _, err := t.memory()
 	if err != nil {
 		return err
 	}
+	idle[processorColumn] = share
 	if err := t.warmUp(ctx); err != nil {
 		return err
 	}

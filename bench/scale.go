@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentteam/agentteam/bench/fleet"
 	"github.com/agentteam/agentteam/bench/report"
+	"github.com/agentteam/agentteam/bench/rig"
 )
 
 const (
@@ -18,6 +19,8 @@ const (
 	DefaultDaemons = 10_000
 	// heartbeat is the period in which every idle daemon is heard from once.
 	heartbeat = 10 * time.Second
+	// fullReading takes in several collections of a full server's garbage.
+	fullReading = time.Minute
 
 	eachColumn, processorColumn, slowdownColumn, backColumn = "each daemon", "processor", "p99 to empty", "all online"
 
@@ -25,9 +28,11 @@ const (
 	stoppedPart, crashedPart = "after a restart", "after a crash"
 )
 
+var processorShareColumn = report.Column{Name: processorColumn, Unit: "% of a core"}
+
 func planFleet(network) ([]report.Column, []report.Target) {
 	columns := []report.Column{
-		{Name: eachColumn, Unit: "KiB"}, {Name: serverMemory, Unit: "MiB"}, {Name: processorColumn, Unit: "% of a core"},
+		{Name: eachColumn, Unit: "KiB"}, {Name: serverMemory, Unit: "MiB"}, processorShareColumn,
 		timeColumn(p50), timeColumn(p99), {Name: slowdownColumn, Unit: "×"}, {Name: backColumn, Unit: "s"},
 	}
 	return columns, []report.Target{
@@ -40,7 +45,7 @@ func planFleet(network) ([]report.Column, []report.Target) {
 
 func measureFleet(ctx context.Context, t *trial) error {
 	size := cmp.Or(t.daemons, DefaultDaemons)
-	empty, err := t.serverFigures(ctx, heartbeat/2)
+	empty, err := t.serverFigures(ctx, fullReading/3)
 	if err != nil {
 		return err
 	}
@@ -56,11 +61,11 @@ func measureFleet(ctx context.Context, t *trial) error {
 	}
 	losses := func() int { return strings.Count(t.server.Log(), "machine disconnected") }
 	before := losses()
-	idle, err := t.processorShare(func() error { return pause(ctx, heartbeat) })
+	idle, err := processorShare(t.server.Process, func() error { return pause(ctx, heartbeat) })
 	if err != nil {
 		return err
 	}
-	full, err := t.serverFigures(ctx, heartbeat)
+	full, err := t.serverFigures(ctx, fullReading)
 	if err != nil {
 		return err
 	}
@@ -98,11 +103,11 @@ func (t *trial) serverFigures(ctx context.Context, duration time.Duration) (figu
 	return result, err
 }
 
-func (t *trial) processorShare(during func() error) (report.Figure, error) {
+func processorShare(of *rig.Process, during func() error) (report.Figure, error) {
 	began := time.Now()
-	before, beforeErr := t.server.ProcessorTime()
+	before, beforeErr := of.ProcessorTime()
 	err := during()
-	after, afterErr := t.server.ProcessorTime()
+	after, afterErr := of.ProcessorTime()
 	return figure(100*float64(after-before)/float64(time.Since(began)), 1), errors.Join(err, beforeErr, afterErr)
 }
 
@@ -112,7 +117,7 @@ func (t *trial) timeReturn(ctx context.Context, part string, machines int, end f
 	if err := errors.Join(end(), t.server.Start(ctx)); err != nil {
 		return err
 	}
-	share, err := t.processorShare(func() error { return t.awaitOnline(ctx, machines, "") })
+	share, err := processorShare(t.server.Process, func() error { return t.awaitOnline(ctx, machines, "") })
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ const (
 func planStrangers(n network) ([]report.Column, []report.Target) {
 	columns := []report.Column{
 		timeColumn(p50), timeColumn(p99), {Name: medianColumn, Unit: "×"}, timeColumn(startColumn),
-		{Name: handshakeColumn, Unit: "/s"}, {Name: serverMemory, Unit: "MiB"}, {Name: processorColumn, Unit: "% of a core"},
+		{Name: handshakeColumn, Unit: "/s"}, {Name: serverMemory, Unit: "MiB"}, processorShareColumn,
 	}
 	factor := 1.1
 	if n == loopback {
@@ -71,7 +71,7 @@ func (t *trial) serviceFigures(ctx context.Context) (figures, error) {
 		return nil, err
 	}
 	var reads series
-	share, err := t.processorShare(func() (err error) {
+	share, err := processorShare(t.server.Process, func() (err error) {
 		reads, err = t.sample(ctx, effort{samples: math.MaxInt, budget: 10 * time.Second}, t.timing(click))
 		return err
 	})
