@@ -39,14 +39,12 @@ func (c Change) WorkingIn() (string, error) {
 
 // OpenConversation finds one that the actor may write in, by ID or name.
 func (c Change) OpenConversation(ref string) (api.Conversation, error) {
-	conversation, err := c.inner.conversationToWrite(c.Actor, ref)
-	return conversation.Conversation, err
+	return c.inner.conversationToWrite(c.Actor, ref)
 }
 
 // Conversations lists the actor's.
 func (c Change) Conversations() ([]api.Conversation, error) {
-	list, err := c.SharedConversations(c.Actor.ID, c.Actor.Person, c.Actor.Workspace)
-	return mapped(list, func(c store.Conversation) api.Conversation { return c.Conversation }), err
+	return c.SharedConversations(c.Actor.ID, c.Actor.Person, c.Actor.Workspace)
 }
 
 // MayAsk refuses a person whose message would not reach an agent.

@@ -32,9 +32,9 @@ type cause struct {
 
 // address starts a turn for each agent that a message is for. A person hears of a
 // refusal at once and nothing is stored. An agent's message stays, with a notice.
-func (c *change) address(conversation store.Conversation, message api.Message, from cause) ([]api.Turn, error) {
+func (c *change) address(conversation api.Conversation, message api.Message, from cause) ([]api.Turn, error) {
 	var turns []api.Turn
-	for _, member := range recipients(conversation.Conversation, message) {
+	for _, member := range recipients(conversation, message) {
 		agent, err := c.Agent(member.ID)
 		if err != nil {
 			return nil, err

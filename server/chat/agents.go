@@ -114,9 +114,9 @@ func (c *change) addAgent(owner auth.Actor, agent store.Agent) error {
 	if err := checkName(c.View, c.workspace, "an agent", agent.Name); err != nil {
 		return err
 	}
-	err := c.saveConversation(store.Conversation{Conversation: api.Conversation{
+	err := c.saveConversation(api.Conversation{
 		CreatorID: owner.ID, ID: agent.Conversation, Name: agent.Name, Kind: api.Direct, Members: []api.Member{owner.Member, memberOf(agent)},
-	}})
+	})
 	if err != nil {
 		return err
 	}

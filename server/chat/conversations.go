@@ -18,16 +18,16 @@ const maxMembers = 100
 var errForNobody = remote.Errorf(api.CodeNotFound,
 	"This agent acts for nobody now, so it reaches no conversation: a guest's turn is over, or it has turns of two people and named neither. Ask again within a turn.")
 
-func conversationOf(v store.View, actor auth.Actor, ref string) (store.Conversation, error) {
+func conversationOf(v store.View, actor auth.Actor, ref string) (api.Conversation, error) {
 	if actor.Person == "" {
-		return store.Conversation{}, errForNobody
+		return api.Conversation{}, errForNobody
 	}
 	conversation, err := v.SharedConversation(actor.ID, actor.Person, actor.Workspace, strings.TrimLeft(ref, "@#"))
 	return conversation, store.Explain(err, "You have no agent or channel %.80q. Check the name, or create it first.", ref)
 }
 
 // openConversationOf is for a change.
-func openConversationOf(v store.View, actor auth.Actor, ref string) (store.Conversation, error) {
+func openConversationOf(v store.View, actor auth.Actor, ref string) (api.Conversation, error) {
 	conversation, err := conversationOf(v, actor, ref)
 	switch {
 	case err != nil || !conversation.Archived:
@@ -47,9 +47,9 @@ func (s *Service) Conversation(ctx context.Context, actor auth.Actor, ref string
 	v := s.store.View(ctx)
 	conversation, err := conversationOf(v, actor, ref)
 	if err == nil {
-		err = v.AddReading(actor.ID, &conversation.Conversation)
+		err = v.AddReading(actor.ID, &conversation)
 	}
-	return conversation.Conversation, err
+	return conversation, err
 }
 
 // Conversations lists the actor's.
@@ -60,16 +60,16 @@ func (s *Service) Conversations(ctx context.Context, actor auth.Actor) (api.Conv
 	v := s.store.View(ctx)
 	list, err := v.SharedConversations(actor.ID, actor.Person, actor.Workspace)
 	for i := 0; err == nil && i < len(list); i++ {
-		err = v.AddReading(actor.ID, &list[i].Conversation)
+		err = v.AddReading(actor.ID, &list[i])
 	}
-	return api.Conversations{Conversations: mapped(list, func(c store.Conversation) api.Conversation { return c.Conversation })}, err
+	return api.Conversations{Conversations: list}, err
 }
 
 // CreateChannel makes a channel with the actor in it.
 func (s *Service) CreateChannel(ctx context.Context, actor auth.Actor, in api.NewChannel) (api.Conversation, error) {
-	channel := store.Conversation{Conversation: api.Conversation{
+	channel := api.Conversation{
 		CreatorID: actor.ID, ID: store.NewID("c"), Name: strings.TrimPrefix(in.Name, "#"), Kind: api.Channel, Members: []api.Member{actor.Member},
-	}}
+	}
 	err := s.update(ctx, actor.Workspace, func(c *change) error {
 		if err := cmp.Or(actor.OnlyPeople(), checkName(c.View, actor.Workspace, "a channel", channel.Name)); err != nil {
 			return err
@@ -81,19 +81,19 @@ func (s *Service) CreateChannel(ctx context.Context, actor auth.Actor, in api.Ne
 		}
 		return c.saveConversation(channel)
 	})
-	return channel.Conversation, err
+	return channel, err
 }
 
 // AddMember adds to a channel an agent that the actor may talk to or, if they made it, a person.
 func (s *Service) AddMember(ctx context.Context, actor auth.Actor, channelRef, ref string) (api.Conversation, error) {
-	return s.changeChannel(ctx, actor, channelRef, func(v store.View, channel *store.Conversation) error { return admit(v, actor, channel, ref) })
+	return s.changeChannel(ctx, actor, channelRef, func(v store.View, channel *api.Conversation) error { return admit(v, actor, channel, ref) })
 }
 
 // RemoveMember lets the actor leave a channel, take their agent out of it or, if
 // they made it, anyone else. A person's agents leave with them.
 func (s *Service) RemoveMember(ctx context.Context, actor auth.Actor, channelRef, ref string) (api.Conversation, error) {
-	return s.changeChannel(ctx, actor, channelRef, func(v store.View, channel *store.Conversation) error {
-		member, found := MemberIn(channel.Conversation, ref)
+	return s.changeChannel(ctx, actor, channelRef, func(v store.View, channel *api.Conversation) error {
+		member, found := MemberIn(*channel, ref)
 		if !found {
 			return remote.Errorf(api.CodeNotFound, "The channel has no member %.80q.", ref)
 		}
@@ -114,7 +114,7 @@ func (s *Service) RemoveMember(ctx context.Context, actor auth.Actor, channelRef
 
 // ArchiveChannel closes a channel that the actor made.
 func (s *Service) ArchiveChannel(ctx context.Context, actor auth.Actor, ref string) (api.Conversation, error) {
-	return s.changeChannel(ctx, actor, ref, func(_ store.View, channel *store.Conversation) error {
+	return s.changeChannel(ctx, actor, ref, func(_ store.View, channel *api.Conversation) error {
 		if actor.ID != channel.CreatorID {
 			return errNotCreator
 		}
@@ -125,8 +125,8 @@ func (s *Service) ArchiveChannel(ctx context.Context, actor auth.Actor, ref stri
 
 var errNotCreator = remote.Errorf(api.CodeForbidden, "Only the person who made this channel may do that. Ask them.")
 
-func (s *Service) changeChannel(ctx context.Context, actor auth.Actor, ref string, edit func(store.View, *store.Conversation) error) (api.Conversation, error) {
-	var channel store.Conversation
+func (s *Service) changeChannel(ctx context.Context, actor auth.Actor, ref string, edit func(store.View, *api.Conversation) error) (api.Conversation, error) {
+	var channel api.Conversation
 	err := s.update(ctx, actor.Workspace, func(c *change) (err error) {
 		channel, err = openConversationOf(c.View, actor, ref)
 		if err = cmp.Or(actor.OnlyPeople(), err); err != nil {
@@ -152,10 +152,10 @@ func (s *Service) changeChannel(ctx context.Context, actor auth.Actor, ref strin
 		}
 		return c.saveConversation(channel)
 	})
-	return channel.Conversation, err
+	return channel, err
 }
 
-func admit(v store.View, actor auth.Actor, channel *store.Conversation, ref string) error {
+func admit(v store.View, actor auth.Actor, channel *api.Conversation, ref string) error {
 	name := strings.TrimPrefix(ref, "@")
 	agent, err := reachableAgent(v, actor, name)
 	member := memberOf(agent)
@@ -176,14 +176,14 @@ func admit(v store.View, actor auth.Actor, channel *store.Conversation, ref stri
 	return nil
 }
 
-func (c *change) saveConversation(conversation store.Conversation) error {
+func (c *change) saveConversation(conversation api.Conversation) error {
 	if err := c.SaveConversation(conversation); err != nil {
 		return err
 	}
 	if err := c.SettleOrphans(); err != nil {
 		return err
 	}
-	return c.Publish(conversation.ID, store.Audience{Conversation: conversation.ID}, api.Event{Type: api.EventConversation, Conversation: &conversation.Conversation})
+	return c.Publish(conversation.ID, store.Audience{Conversation: conversation.ID}, api.Event{Type: api.EventConversation, Conversation: &conversation})
 }
 
 // checkName keeps agents and channels in one space of names, so that either can

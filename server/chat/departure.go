@@ -7,7 +7,6 @@ import (
 	"github.com/agentteam/agentteam/api"
 	"github.com/agentteam/agentteam/api/command"
 	"github.com/agentteam/agentteam/server/auth"
-	"github.com/agentteam/agentteam/server/store"
 )
 
 // RemovePerson takes someone out of the actor's workspace in one transaction, with their
@@ -67,7 +66,7 @@ func (c *change) recallTurnsOf(personID string) error {
 // leaveChannels archives a channel that has no other person, since nobody could reach it again.
 func (c *change) leaveChannels(personID string) error {
 	conversations, err := c.ConversationsOf(personID, c.workspace)
-	conversations = slices.DeleteFunc(conversations, func(c store.Conversation) bool { return c.Kind != api.Channel })
+	conversations = slices.DeleteFunc(conversations, func(c api.Conversation) bool { return c.Kind != api.Channel })
 	for i := 0; err == nil && i < len(conversations); i++ {
 		channel := conversations[i]
 		if channel.CreatorID == personID {

@@ -113,9 +113,9 @@ func (c *change) directWith(person api.Member, agent store.Agent) (string, error
 		return id, err
 	}
 	id = store.NewID("c")
-	return id, c.saveConversation(store.Conversation{Conversation: api.Conversation{
+	return id, c.saveConversation(api.Conversation{
 		CreatorID: person.ID, ID: id, Name: agent.Name, Kind: api.Direct, Members: []api.Member{person, memberOf(agent)},
-	}})
+	})
 }
 
 // OpenAgent gives a member, or everyone, access to one of the actor's agents.
@@ -218,7 +218,7 @@ func turnFor(personID string, turn store.Turn) (_ api.Turn, visible bool) {
 
 // conversationToWrite is [openConversationOf], which a latecomer's first message to an
 // agent begins.
-func (c *change) conversationToWrite(actor auth.Actor, ref string) (store.Conversation, error) {
+func (c *change) conversationToWrite(actor auth.Actor, ref string) (api.Conversation, error) {
 	conversation, refusal := openConversationOf(c.View, actor, ref)
 	if refusal == nil {
 		return conversation, nil
@@ -229,7 +229,7 @@ func (c *change) conversationToWrite(actor auth.Actor, ref string) (store.Conver
 	}
 	id, err := c.directWith(actor.Member, agent)
 	if err != nil {
-		return store.Conversation{}, err
+		return api.Conversation{}, err
 	}
 	return c.Conversation(id)
 }

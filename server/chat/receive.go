@@ -128,7 +128,7 @@ func (c *change) apply(machineID string, record command.Record) error {
 
 // placeOf returns where a turn's words go, and the message that they answer. That is
 // nil once its agent has been taken out of the channel.
-func (c *change) placeOf(turn store.Turn) (store.Conversation, *api.Message, error) {
+func (c *change) placeOf(turn store.Turn) (api.Conversation, *api.Message, error) {
 	conversation, err := c.Conversation(turn.Conversation)
 	if err != nil || !slices.ContainsFunc(conversation.Members, is(turn.Agent.ID)) {
 		return conversation, nil, err

@@ -61,7 +61,7 @@ func digestOf(conversationID string, in api.NewMessage) string {
 	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
 }
 
-func (c *change) send(actor auth.Actor, conversation store.Conversation, in api.NewMessage, receipt store.Receipt) (message api.Message, err error) {
+func (c *change) send(actor auth.Actor, conversation api.Conversation, in api.NewMessage, receipt store.Receipt) (message api.Message, err error) {
 	message = api.Message{Conversation: conversation.ID, Author: actor.Member, Text: in.Text}
 	if in.Thread != "" {
 		if message.Thread, err = threadOf(c.View, conversation.ID, in.Thread); err != nil {

@@ -60,7 +60,7 @@ func start(t *testing.T) *rig {
 	r.member, r.agent = actor(api.MemberPerson, member.ID, "member"), actor(api.MemberAgent, "a_1", "helper")
 	r.machine = must(authority.Enrol(r.ctx, must(authority.Invite(r.ctx, member, workspace, time.Hour)), "desk")).Machine.ID
 	r.want("", db.Update(r.ctx, workspace, func(tx *store.Tx) error {
-		if err := tx.SaveConversation(store.Conversation{Conversation: api.Conversation{CreatorID: member.ID, ID: "c_1", Name: "helper", Kind: api.Direct}}); err != nil {
+		if err := tx.SaveConversation(api.Conversation{CreatorID: member.ID, ID: "c_1", Name: "helper", Kind: api.Direct}); err != nil {
 			return err
 		}
 		return tx.SaveAgent(api.Agent{ID: "a_1", Name: "helper", Machine: api.Ref{ID: r.machine}, Conversation: "c_1"})

@@ -2,11 +2,6 @@ package store
 
 import "github.com/agentteam/agentteam/api"
 
-// Conversation is a conversation with its members.
-type Conversation struct {
-	api.Conversation
-}
-
 const (
 	selectConversation = `SELECT id, c.name, c.kind, last_seq, archived, creator_id FROM conversations c `
 	// An agent is in the conversations of all who talk to it, and reaches only those that the
@@ -15,7 +10,7 @@ const (
 		AND EXISTS (SELECT 1 FROM participants WHERE conversation_id = c.id AND member_id = $3) `
 )
 
-func scanConversation(r row) (c Conversation, err error) {
+func scanConversation(r row) (c api.Conversation, err error) {
 	err = r.Scan(&c.ID, &c.Name, &c.Kind, &c.Last, &c.Archived, &c.CreatorID)
 	return c, err
 }
@@ -25,7 +20,7 @@ func scanMember(r row) (m api.Member, err error) {
 	return m, err
 }
 
-func (v View) withMembers(c Conversation, err error) (Conversation, error) {
+func (v View) withMembers(c api.Conversation, err error) (api.Conversation, error) {
 	if err == nil {
 		c.Members, err = all(v, scanMember, `SELECT kind, member_id, name FROM participants WHERE conversation_id = $1 ORDER BY kind DESC, lower(name)`, c.ID)
 	}
@@ -33,29 +28,29 @@ func (v View) withMembers(c Conversation, err error) (Conversation, error) {
 }
 
 // Conversation finds a conversation by its ID.
-func (v View) Conversation(id string) (Conversation, error) {
+func (v View) Conversation(id string) (api.Conversation, error) {
 	return v.withMembers(one(v, scanConversation, selectConversation+`WHERE id = $1`, id))
 }
 
 // ConversationOf finds one of a member's conversations by ID or name. Of several
 // with that name, only the newest can be open, and it wins.
-func (v View) ConversationOf(memberID, workspaceID, ref string) (Conversation, error) {
+func (v View) ConversationOf(memberID, workspaceID, ref string) (api.Conversation, error) {
 	return v.SharedConversation(memberID, memberID, workspaceID, ref)
 }
 
 // SharedConversation is [View.ConversationOf] among those that a person is in too.
-func (v View) SharedConversation(memberID, personID, workspaceID, ref string) (Conversation, error) {
+func (v View) SharedConversation(memberID, personID, workspaceID, ref string) (api.Conversation, error) {
 	return v.withMembers(one(v, scanConversation, selectConversation+ofMember+`AND (id = $4 OR lower(c.name) = lower($4))
 		ORDER BY id = $4 DESC, archived, created_at DESC LIMIT 1`, memberID, workspaceID, personID, ref))
 }
 
 // ConversationsOf lists a member's conversations, by name.
-func (v View) ConversationsOf(memberID, workspaceID string) ([]Conversation, error) {
+func (v View) ConversationsOf(memberID, workspaceID string) ([]api.Conversation, error) {
 	return v.SharedConversations(memberID, memberID, workspaceID)
 }
 
 // SharedConversations lists those of them that a person is in too.
-func (v View) SharedConversations(memberID, personID, workspaceID string) ([]Conversation, error) {
+func (v View) SharedConversations(memberID, personID, workspaceID string) ([]api.Conversation, error) {
 	list, err := all(v, scanConversation, selectConversation+ofMember+`ORDER BY archived, lower(c.name), created_at`, memberID, workspaceID, personID)
 	for i := range list {
 		list[i], err = v.withMembers(list[i], err)
@@ -75,7 +70,7 @@ func (v View) Person(workspaceID, ref string) (api.Member, error) {
 }
 
 // SaveConversation adds a conversation, or sets its members and whether it is archived.
-func (tx *Tx) SaveConversation(c Conversation) error {
+func (tx *Tx) SaveConversation(c api.Conversation) error {
 	err := tx.exec(`INSERT INTO conversations (id, workspace_id, creator_id, name, kind, archived, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (id) DO UPDATE SET archived = excluded.archived`, c.ID, tx.workspace, c.CreatorID, c.Name, c.Kind, c.Archived, now())
 	if err != nil {

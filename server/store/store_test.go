@@ -38,7 +38,7 @@ func setUp(t testing.TB) fixture {
 	user := must(s.FirstUser(t.Context()))
 	f := fixture{s, t, api.Member{Kind: api.MemberPerson, ID: user.ID, Name: user.Name}, must(s.WorkspaceOf(t.Context(), user.ID, "DEFAULT")).ID, store.NewID("c")}
 	check(s.Update(t.Context(), f.workspace, func(tx *store.Tx) error {
-		return tx.SaveConversation(store.Conversation{Conversation: api.Conversation{CreatorID: user.ID, ID: f.channel, Name: "team", Kind: api.Channel, Members: []api.Member{f.admin}}})
+		return tx.SaveConversation(api.Conversation{CreatorID: user.ID, ID: f.channel, Name: "team", Kind: api.Channel, Members: []api.Member{f.admin}})
 	}))
 	return f
 }
