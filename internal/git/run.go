@@ -135,7 +135,7 @@ func (r Runner) Stream(ctx context.Context, input io.Reader, args ...string) (io
 		return nil, err
 	}
 	running, cancel := context.WithCancel(ctx)
-	cmd := exec.CommandContext(running, program, args...)
+	cmd := command(running, program, args...)
 	cmd.Dir, cmd.Stdin, cmd.WaitDelay = r.dir, input, time.Second
 	cmd.Env = append(slices.Clip(r.env), fmt.Sprint("GIT_CONFIG_COUNT=", len(r.settings)))
 	for i, s := range r.settings {
@@ -156,7 +156,7 @@ func find(ctx context.Context) (string, error) {
 	if approved.Load() == program {
 		return program, nil
 	}
-	version, _ := exec.CommandContext(ctx, program, "version").Output()
+	version, _ := command(ctx, program, "version").Output()
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}
