@@ -28,7 +28,7 @@ func ParseJoin(text string) (Join, error) {
 	text = strings.Trim(strings.Join(strings.Fields(text), ""), "\ufeff\"'`")
 	encoded, ok := strings.CutPrefix(text, joinPrefix)
 	if !ok {
-		return Join{}, errors.New(`this is not a join string: one starts with "` + joinPrefix + `", and "agentteam server invite" prints it on the server`)
+		return Join{}, errors.New(`this is not a join string: one starts with "` + joinPrefix + `", and "agentteam machine invite" prints it, or on the server "agentteam server invite"`)
 	}
 	var j Join
 	fields, err := base64.RawURLEncoding.DecodeString(encoded)

@@ -83,13 +83,15 @@ func onlyMachine(ctx context.Context, c *client.Client, how string) (string, err
 	machines, err := ownMachines(ctx, c)
 	var names []string
 	for _, machine := range machines {
-		names = append(names, machine.Name)
+		if !machine.Revoked {
+			names = append(names, machine.Name)
+		}
 	}
 	switch {
 	case err != nil:
 		return "", err
 	case len(names) == 0:
-		return "", errors.New(`you have no machine yet: "agentteam server invite" adds one`)
+		return "", errors.New(`you have no machine yet: "agentteam machine invite" adds one`)
 	case len(names) > 1:
 		return "", fmt.Errorf("you have several machines: name one %s (%s)", how, strings.Join(names, ", "))
 	}

@@ -25,7 +25,7 @@ func joinCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "join JOIN",
 		Short: "Enrol this machine with a server",
-		Long:  "Enrol this machine with a server. JOIN is what \"agentteam server invite\" printed.\nThe server sees no file until you share a folder.",
+		Long:  "Enrol this machine with a server. JOIN is what \"agentteam machine invite\" printed,\nor on the server \"agentteam server invite\".\nThe server sees no file until you share a folder.",
 		Args:  takes("JOIN"),
 		RunE: atHome(func(cmd *cobra.Command, args []string, home string) error {
 			server, token, err := enrol.Invited(args[0], caFile)
