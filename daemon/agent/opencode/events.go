@@ -134,7 +134,7 @@ func (s *session) handle(kind string, e event) {
 		t.requests[e.ID] = withdraw
 		rules := s.rules[t.speakers[e.SessionID].Agent]
 		s.work.Go(func() { s.answer(ctx, e.request, rules) })
-	case t.requests[e.RequestID] != nil: // One refusal settles all that a session has open.
+	case e.RequestID != "" && t.requests[e.RequestID] != nil: // One refusal settles all that a session has open.
 		t.requests[e.RequestID]()
 	case kind == "session.error" && ours && e.Error.Name != "MessageAbortedError":
 		if t.err = errors.New(cmp.Or(e.Error.Data.Message, e.Error.Name)); e.Error.Name == "ProviderAuthError" || e.Error.Data.StatusCode == http.StatusUnauthorized {
