@@ -101,13 +101,13 @@ func (c Command) Start(log string) (*Process, error) {
 }
 
 // StartExtra runs this program again, with one more variable, to play other computers.
-// Those would take nothing from this one, so it gets only processor time that is spare.
+// Those would take nothing from this one, so it is held to one processor and few collections.
 func StartExtra(host *line.Host, variable, log string) (*Process, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	return Command{Host: host, Args: []string{"chrt", "--idle", "0", program}, Env: []string{variable, "GOGC=200", "GOMAXPROCS=1"}}.Start(log)
+	return Command{Host: host, Args: []string{program}, Env: []string{variable, "GOGC=200", "GOMAXPROCS=1"}}.Start(log)
 }
 
 // Process is a program in the background. On Linux it ends with this process,

@@ -118,7 +118,6 @@ func runServer(ctx context.Context, where *dataFlags, config server.Config) erro
 	if isTerminal(os.Stderr) {
 		logger.Info("to add a machine, run: agentteam server invite --data " + shellWord(where.dir))
 	}
-	go tuneCollector(ctx)
 	defer logger.Info("stopped")
 	return srv.Serve(ctx)
 }
