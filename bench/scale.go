@@ -19,7 +19,7 @@ const (
 	DefaultDaemons = 10_000
 	// heartbeat is the period in which every idle daemon is heard from once.
 	heartbeat = 10 * time.Second
-	// fullReading takes in several collections of a full server's garbage.
+	// fullReading takes in about two collections of a full server's garbage.
 	fullReading = time.Minute
 
 	eachColumn, processorColumn, slowdownColumn, backColumn = "each daemon", "processor", "p99 to empty", "all online"
