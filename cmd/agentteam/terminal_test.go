@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -80,6 +81,10 @@ func (s *terminal) exits(want int) {
 }
 
 func TestAPersonAtATerminal(t *testing.T) {
+	// Under nohup the commands would inherit a deaf ear for SIGHUP, unless this process handles it.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	dir := t.TempDir()
 	home := filepath.Join(dir, "home")
 	if err := saveScriptedProfile(home, filepath.Join(dir, "acp")); err != nil {
