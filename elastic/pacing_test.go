@@ -143,7 +143,7 @@ func TestLoss_LargeReadsAreStripedWithinTheCap(t *testing.T) {
 		time.AfterFunc(400*time.Millisecond, w.breakBusyLinks)
 		w.timeRead(size)
 		_ = must(w.call(w.person(), read, job{Size: size})).Body.Close()
-		time.Sleep(80 * time.Second)
+		time.Sleep(3 * time.Minute) // The line may lose the server's close, and then the daemon's own timer ends a link.
 		if w.wantLinks(0, 0); w.openBodies.Load() != 0 {
 			w.Errorf("%d bodies are open", w.openBodies.Load())
 		}

@@ -190,11 +190,14 @@ func (w *world) handle(ctx context.Context, j job, body io.Reader) (answer remot
 	if err != nil {
 		return answer, err
 	}
-	select {
-	case <-time.After(j.Wait):
-	case <-ctx.Done():
-		w.cancelled.Add(1)
-		return answer, ctx.Err()
+	// Go's race detector can crash when goroutines of one bubble select at once on timers that are already due.
+	if j.Wait > 0 {
+		select {
+		case <-time.After(j.Wait):
+		case <-ctx.Done():
+			w.cancelled.Add(1)
+			return answer, ctx.Err()
+		}
 	}
 	switch j.Fail {
 	case "public":
