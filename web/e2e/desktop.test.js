@@ -314,6 +314,15 @@ test("an invitation makes an account, for which this computer is someone else's"
   await inspect(page, "desktop-first-run");
 });
 
+const stored = () => page.evaluate("JSON.stringify(localStorage)");
+
+test("a draft is kept on this computer", async () => {
+  await call("POST", "/conversations", { name: "plans" });
+  await go("/c/plans");
+  await page.getByRole("textbox", { name: "Message #plans" }).fill("Not sent");
+  expect(await stored()).toContain("Not sent");
+});
+
 test("a server with another key is not trusted unasked", async () => {
   await other.server.stop();
   rmSync(join(other.directory, "server"), { recursive: true });
@@ -329,10 +338,6 @@ test("a server with another key is not trusted unasked", async () => {
 });
 
 test("signing out in the list of servers forgets that login's drafts", async () => {
-  await call("POST", "/conversations", { name: "plans" });
-  await go("/c/plans");
-  await page.getByRole("textbox", { name: "Message #plans" }).fill("Not sent");
-  const stored = () => page.evaluate("JSON.stringify(localStorage)");
   expect(await stored()).toContain("Not sent");
   await fromMenu("All servers");
   await button(page, `Sign out of ${nameOf(world)}`).click();
