@@ -31,7 +31,7 @@ export class Host {
     await vi.waitFor(receipt, { timeout: 60_000 });
 
     const calls = {
-      bootstrap: () => (host.trouble ? Promise.reject(new Error(host.trouble)) : host.lease("reconcile")),
+      bootstrap: () => (host.trouble ? Promise.reject(new Error(host.trouble)) : host.reconcile()),
       openSignIn: (url) => fetch(url).then((page) => page.body.cancel()),
       async shareFolder({ server, write }) {
         await computer.cli("share", host.picked, "--server", server, ...(write ? ["--write"] : []));
@@ -67,6 +67,11 @@ export class Host {
   async lease(action) {
     ({ session: this.session, bearer: this.bearer } = await this.control(action));
     return { baseUrl: this.receipt.url, bearer: this.bearer };
+  }
+
+  /** Callers share one attempt, as in the real host. Two at once would each replace an ended session with their own. */
+  reconcile() {
+    return (this.reconciling ??= this.lease("reconcile").finally(() => (this.reconciling = undefined)));
   }
 
   tell(event) {
