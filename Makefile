@@ -19,11 +19,16 @@ WEB  := $(shell find web -name node_modules -prune -o -name dist -prune -o -name
 # has to keep every exported method, and an idle daemon holds megabytes more.
 TAGS := grpcnotrace
 
+# Only the race detector needs cgo. With one setting for the rest, dependencies are compiled once for all of it.
+export CGO_ENABLED := 0
+
+SHIPPED = $(shell go list -deps -f '{{with .Module}}{{if .Main}}{{$$.ImportPath}}{{end}}{{end}}' ./cmd/agentteam)
+
 .PHONY: build run install test lint e2e fuzz bench release release-check
 
 build: $(if $(NODE),web/dist/browser/index.html)
 	$(if $(NODE),,@echo "Building without the web app, which needs Node.js 20.19 or later.")
-	CGO_ENABLED=0 go build -tags $(TAGS) -ldflags "-X main.version=$(VERSION)" -o bin/agentteam ./cmd/agentteam
+	go build -tags $(TAGS) -ldflags "-X main.version=$(VERSION)" -o bin/agentteam ./cmd/agentteam
 
 run: build
 	bin/agentteam up .
@@ -34,13 +39,13 @@ install: build
 
 # SQLite is C turned into Go. The pointer checks that come with -race take most of its time.
 test: web/node_modules
-	go test -race -gcflags='modernc.org/...=-d=checkptr=0' ./...
+	CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-d=checkptr=0' ./...
 	$(NPM) test
 
 lint: $(LINT) $(SHELLCHECK) web/node_modules
 	go vet -tags e2e,release ./...
-	CGO_ENABLED=0 GOOS=darwin go vet ./cmd/agentteam
-	CGO_ENABLED=0 GOOS=windows go vet ./cmd/agentteam
+	go build -o .tools/crossvet ./cmd/crossvet
+	@for os in darwin windows; do echo "crossvet $$os"; GOOS=$$os .tools/crossvet -test=false $(SHIPPED) || exit; done
 	$(LINT) run ./...
 	cd bench/remotedialer && $(LINT) run ./...
 	$(SHELLCHECK) -x internal/release/install.sh packaging/*.sh packaging/deb/p*
