@@ -3,6 +3,7 @@ package folder
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"syscall"
 
 	"github.com/agentteam/agentteam/api/endpoint"
@@ -23,12 +24,18 @@ var (
 	errSpecial     = remote.Errorf(endpoint.CodeNotAFile, "The path is a FIFO, a socket or a device. Only regular files can be read.")
 	errNotListable = remote.Errorf(endpoint.CodeNotADirectory, "The path is not a directory. If it is a file, read it instead.")
 	errPermission  = remote.Errorf(endpoint.CodePermissionDenied, "The user who runs the daemon may not open this path. Change its permissions on the machine.")
+	errInUse       = remote.Errorf(endpoint.CodePermissionDenied, "A program on the machine has the file open and keeps others out. Close it there, and try again.")
 	errChanged     = remote.Errorf(remote.CodeChanged, "The file changed or vanished while it was being read. Read it again.")
 	errBadCursor   = remote.Errorf(remote.CodeBadRequest, "The cursor is not one that a listing gave. Start again without it.")
 	errNoHandles   = remote.Errorf(remote.CodeMachineBusy, "The machine has too many files open. Try again.")
 	errDiskFull    = remote.Errorf(endpoint.CodeDiskFull, "The machine's disk is full. Free some space on it, and try again.")
 	errDiskLocked  = remote.Errorf(endpoint.CodeReadOnly, "The disk that holds the path is mounted read-only on the machine.")
 )
+
+// Is reports whether err is errno, or what Windows gives in its place.
+func Is(err error, errno syscall.Errno) bool {
+	return errors.Is(err, errno) || slices.ContainsFunc(aliases[errno], func(alias error) bool { return errors.Is(err, alias) })
+}
 
 // Explain turns an error of the file system into one that a caller may see.
 // What it does not know it returns as it is, and the executor keeps that, with
@@ -37,17 +44,19 @@ func Explain(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.EILSEQ):
+	case errors.Is(err, fs.ErrNotExist), Is(err, syscall.ENOTDIR), Is(err, syscall.EILSEQ):
 		return errNotFound
 	case errors.Is(err, fs.ErrPermission):
 		return errPermission
-	case errors.Is(err, syscall.ENAMETOOLONG):
+	case Is(err, syscall.ETXTBSY):
+		return errInUse
+	case Is(err, syscall.ENAMETOOLONG):
 		return errTooLong
-	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
+	case Is(err, syscall.EMFILE), Is(err, syscall.ENFILE):
 		return errNoHandles
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+	case Is(err, syscall.ENOSPC), Is(err, syscall.EDQUOT):
 		return errDiskFull
-	case errors.Is(err, syscall.EROFS):
+	case Is(err, syscall.EROFS):
 		return errDiskLocked
 	}
 	return err

@@ -47,7 +47,7 @@ func SplitPath(p string) ([]string, error) {
 			return nil, errDotDot
 		}
 		// On Windows this refuses devices, drives, streams and backslashes too.
-		if !filepath.IsLocal(name) || strings.ContainsAny(name, "\x00"+string(os.PathSeparator)) {
+		if !filepath.IsLocal(name) || !isNameable(name) || strings.ContainsAny(name, "\x00"+string(os.PathSeparator)) {
 			return nil, errBadName
 		}
 	}

@@ -49,6 +49,12 @@ func Entries(dir *os.Root) ([]fs.FileInfo, error) {
 	}
 	defer file.Close()
 	entries, err := file.Readdir(0)
+	for i, listed := range entries {
+		// One that cannot be examined is left to whoever opens it.
+		if info, err := Identify(dir, listed.Name(), listed); err == nil {
+			entries[i] = info
+		}
+	}
 	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
 	return entries, err
 }

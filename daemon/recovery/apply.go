@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/agentteam/agentteam/daemon/folder"
 	"github.com/agentteam/agentteam/session/remote"
 )
 
@@ -45,7 +46,7 @@ func (s *Store) apply(ctx context.Context, p *plan, before Point) error {
 	cut, failure := settle(s.dir)
 	if err != nil && (failure != nil || cut.kept > 0) {
 		return remote.Errorf(remote.CodeOutcomeUnknown, "The restore failed half-way and could not be wholly taken back. Restore the point %s to return to how the folder was.", before.ID)
-	} else if errors.Is(err, syscall.EXDEV) {
+	} else if folder.Is(err, syscall.EXDEV) {
 		return errMounted
 	}
 	return err

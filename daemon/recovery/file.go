@@ -16,8 +16,8 @@ var errTooLarge = errors.New("the file is too large to save")
 // excuse leaves out what cannot be read, so that one such file does not cost the point.
 func (w *walk) excuse(n *node, err error) error {
 	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, errTooLarge):
+	case errors.Is(err, fs.ErrNotExist), folder.Is(err, syscall.ENOTDIR):
+	case errors.Is(err, fs.ErrPermission), folder.Is(err, syscall.ETXTBSY), errors.Is(err, errTooLarge):
 		w.skipped.Add(1)
 		w.note(leftOut, n.path())
 	default:
@@ -60,6 +60,10 @@ func (w *walk) storeContent(path string, listed fs.FileInfo) (objectID, error) {
 			return objectID{}, err
 		}
 		return w.pack.addBytes(kindBlob, []byte(target))
+	}
+	listed, err := folder.Identify(w.root, path, listed)
+	if err != nil {
+		return objectID{}, err
 	}
 	file, err := w.root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // It may be a FIFO by now.
 	if err != nil {

@@ -28,7 +28,7 @@ func move(from, to *tree, names []string) error {
 
 func explainMove(err error) error {
 	switch {
-	case errors.Is(err, syscall.EXDEV), errors.Is(err, syscall.EBUSY):
+	case folder.Is(err, syscall.EXDEV), errors.Is(err, syscall.EBUSY):
 		return errOtherDisk
 	case errors.Is(err, fs.ErrExist), errors.Is(err, fs.ErrNotExist):
 		return errRaced
