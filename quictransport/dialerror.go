@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"syscall"
 
 	"github.com/quic-go/quic-go"
 )
@@ -71,7 +70,7 @@ func (e *DialError) TurnedAway() bool {
 	_, proxied := errors.AsType[foreignAnswerError](e.Err)
 	refused, _ := errors.AsType[*quic.TransportError](e.Err)
 	return e.Cause == CauseUnreachable && (proxied || refused != nil && refused.ErrorCode == quic.ConnectionRefused ||
-		errors.Is(e.Err, syscall.ECONNREFUSED) || errors.Is(e.Err, syscall.ECONNRESET) || errors.Is(e.Err, io.EOF))
+		isAny(e.Err, refusals) || errors.Is(e.Err, io.EOF))
 }
 
 // foreignAnswerError is the status of a response that our server did not write.

@@ -2,10 +2,8 @@ package quictransport
 
 import (
 	"context"
-	"errors"
 	"net"
 	"net/netip"
-	"syscall"
 	"time"
 )
 
@@ -54,10 +52,19 @@ type roamingSocket struct{ *net.UDPConn }
 
 func (s roamingSocket) WriteMsgUDP(packet, oob []byte, to *net.UDPAddr) (int, int, error) {
 	n, oobn, err := s.UDPConn.WriteMsgUDP(packet, oob, to)
-	if errors.Is(err, syscall.ENETUNREACH) || errors.Is(err, syscall.EADDRNOTAVAIL) || errors.Is(err, syscall.ENETDOWN) {
+	if isAny(err, noRoute) {
 		return len(packet), len(oob), nil
 	}
 	return n, oobn, err
+}
+
+// WriteTo is how QUIC sends on Windows.
+func (s roamingSocket) WriteTo(packet []byte, to net.Addr) (int, error) {
+	n, err := s.UDPConn.WriteTo(packet, to)
+	if isAny(err, noRoute) {
+		return len(packet), nil
+	}
+	return n, err
 }
 
 // routePoll is most of the time that a change of address costs. Asking costs a

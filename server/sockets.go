@@ -59,10 +59,13 @@ func listenLocal(address string) (net.Listener, error) {
 	return listener, nil
 }
 
+// wsaAddressInUse is what Windows gives for EADDRINUSE.
+const wsaAddressInUse syscall.Errno = 10048
+
 func listenError(flag, network, address string, err error) error {
 	advice := "give " + flag + " a free HOST:PORT of this host, or :PORT for all its addresses"
 	switch {
-	case errors.Is(err, syscall.EADDRINUSE):
+	case errors.Is(err, syscall.EADDRINUSE), errors.Is(err, wsaAddressInUse):
 		advice = "stop the program that has the port, or give " + flag + " another"
 	case errors.Is(err, fs.ErrPermission):
 		advice = "use a port above 1023, or grant this program CAP_NET_BIND_SERVICE"
