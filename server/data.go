@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -77,7 +78,9 @@ func claimDir(ctx context.Context, dir string) (unlock func(), err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the data directory: %w", err)
 	}
-	if err := os.WriteFile(filepath.Join(dir, endpoint.PrivateMarker), nil, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, endpoint.PrivateMarker), nil, 0o600); errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf(`use the data directory: %w: run this as the user who owns its files, or give them to this one with "chown -R"`, err)
+	} else if err != nil {
 		return nil, fmt.Errorf("use the data directory: %w", err)
 	}
 	setup := flock.New(filepath.Join(dir, "setup.lock"))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agentteam/agentteam/daemon/control"
 	"github.com/agentteam/agentteam/daemon/profile"
+	"github.com/agentteam/agentteam/daemon/service"
 )
 
 func desktopCommands() []*cobra.Command {
@@ -30,10 +31,15 @@ func serverFlag(cmd *cobra.Command, server *string) {
 	cmd.Flags().StringVar(server, "server", "", "the server's `NAME` in \"agentteam status\", if this machine has joined several")
 }
 
-const noDaemon = `No daemon is running. Start one with "agentteam daemon", or for good with "agentteam service install".`
+func noDaemon(home string) string {
+	if s, err := service.For(home); err == nil && s.Installed() == nil {
+		return `No daemon is running. Start its service with "agentteam service start".`
+	}
+	return `No daemon is running. Start one with "agentteam daemon", or for good with "agentteam service install".`
+}
 
-func hintDaemon(cmd *cobra.Command, applied control.Applied) {
+func hintDaemon(cmd *cobra.Command, home string, applied control.Applied) {
 	if !applied.Live {
-		cmd.PrintErrln(noDaemon)
+		cmd.PrintErrln(noDaemon(home))
 	}
 }

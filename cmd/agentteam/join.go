@@ -50,7 +50,7 @@ func join(cmd *cobra.Command, home string, server profile.Server, token string) 
 	fmt.Fprintf(cmd.OutOrStdout(), "Joined %s as %s. This machine now belongs to %s, in the workspace %s.\n",
 		printable(server.URL), printable(joined.Machine), printable(joined.Owner), printable(joined.Workspace))
 	cmd.PrintErrln(`Share a folder with "agentteam share DIR".`)
-	hintDaemon(cmd, joined.Applied)
+	hintDaemon(cmd, home, joined.Applied)
 	return nil
 }
 
@@ -69,7 +69,7 @@ func moveCommand() *cobra.Command {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "The server %s is now reached at %s.\n", applied.Server, printable(args[0]))
-			hintDaemon(cmd, applied)
+			hintDaemon(cmd, home, applied)
 			return nil
 		}),
 	}

@@ -33,7 +33,7 @@ func shareCommand() *cobra.Command {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Shared %s with %s as %s, %s.\n", printable(shared.Path), applied.Server, shared.Name, accessOf(write))
-			hintDaemon(cmd, applied)
+			hintDaemon(cmd, home, applied)
 			return nil
 		}),
 	}

@@ -54,19 +54,19 @@ func statusCommand() *cobra.Command {
 			if asJSON {
 				return errors.Join(printJSON(cmd.OutOrStdout(), status), damaged)
 			}
-			return errors.Join(printStatus(cmd.OutOrStdout(), status), damaged)
+			return errors.Join(printStatus(cmd.OutOrStdout(), home, status), damaged)
 		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
 
-func printStatus(out io.Writer, status control.Status) error {
+func printStatus(out io.Writer, home string, status control.Status) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	if status.Running {
 		fmt.Fprintf(w, "The daemon is running: process %d, version %s, %s.\n", status.Process.PID, status.Version, describeOwner(status))
 	} else {
-		fmt.Fprintln(w, noDaemon)
+		fmt.Fprintln(w, noDaemon(home))
 	}
 	if len(status.Servers) == 0 && status.ProfileProblem == "" {
 		fmt.Fprintln(w, `This machine has joined no server. "agentteam join --help" says how.`)
