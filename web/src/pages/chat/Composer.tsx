@@ -21,7 +21,7 @@ interface Draft {
 }
 
 const blank: Draft = { text: "", attachments: [], key: "" };
-const hasKeyboard = matchMedia("(pointer: fine)");
+const hasKeyboard = matchMedia("not (pointer: coarse)");
 
 export function Composer({
   conversation,
