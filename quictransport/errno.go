@@ -18,7 +18,8 @@ const (
 
 var (
 	refusals = []syscall.Errno{syscall.ECONNREFUSED, syscall.ECONNRESET, wsaConnectionRefused, wsaConnectionReset}
-	noRoute  = []syscall.Errno{
+	// passing are the failures of a send that cost only that packet.
+	passing = []syscall.Errno{
 		syscall.ENETUNREACH, syscall.EADDRNOTAVAIL, syscall.ENETDOWN,
 		wsaNetworkUnreachable, wsaHostUnreachable, wsaAddressNotAvailable, wsaNetworkDown,
 	}

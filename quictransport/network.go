@@ -52,7 +52,7 @@ type roamingSocket struct{ *net.UDPConn }
 
 func (s roamingSocket) WriteMsgUDP(packet, oob []byte, to *net.UDPAddr) (int, int, error) {
 	n, oobn, err := s.UDPConn.WriteMsgUDP(packet, oob, to)
-	if isAny(err, noRoute) {
+	if isAny(err, passing) {
 		return len(packet), len(oob), nil
 	}
 	return n, oobn, err
@@ -61,7 +61,7 @@ func (s roamingSocket) WriteMsgUDP(packet, oob []byte, to *net.UDPAddr) (int, in
 // WriteTo is how QUIC sends on Windows.
 func (s roamingSocket) WriteTo(packet []byte, to net.Addr) (int, error) {
 	n, err := s.UDPConn.WriteTo(packet, to)
-	if isAny(err, noRoute) {
+	if isAny(err, passing) {
 		return len(packet), nil
 	}
 	return n, err
