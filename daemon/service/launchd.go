@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// launchd runs an agent in the user's background domain, which outlasts their desktop
-// session, or else in that session.
+// launchd runs an agent in the user's desktop session, or else in their background domain.
+// That outlasts the session and needs none, but has no keychain and is not filled at boot.
 type launchd struct{}
 
 // ProcessType keeps launchd from throttling the daemon and the builds that agents run.
@@ -32,6 +32,9 @@ const propertyList = `<?xml version="1.0" encoding="UTF-8"?>
 `
 
 const desktopSession = "Aqua"
+
+const backgroundNote = `Outside your desktop session macOS keeps the keychain, with Claude Code's login, from the daemon, and may not start it after a reboot: ` +
+	`run "agentteam service start" then, or install with --until-logout.`
 
 func label(s *Service) string { return s.name + ".daemon" }
 
@@ -69,7 +72,13 @@ func (l launchd) loaded(ctx context.Context, s *Service) bool {
 }
 
 func (l launchd) register(ctx context.Context, s *Service) (string, error) {
-	return "", s.run(ctx, "launchctl", "enable", l.target(s))
+	err := s.run(ctx, "launchctl", "enable", l.target(s))
+	if !s.UntilLogout {
+		return backgroundNote, err
+	} else if err != nil {
+		err = fmt.Errorf("%w: log in at this Mac's screen first, or install with --until-logout=false", err)
+	}
+	return "", err
 }
 
 // unregister has nothing to do: stopping has unloaded the agent.
