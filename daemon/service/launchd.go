@@ -76,7 +76,7 @@ func (l launchd) register(ctx context.Context, s *Service) (string, error) {
 	if !s.UntilLogout {
 		return backgroundNote, err
 	} else if err != nil {
-		err = fmt.Errorf("%w: log in at this Mac's screen first, or install with --until-logout=false", err)
+		err = fmt.Errorf("%w: log in at this Mac's screen first, or install without --until-logout", err)
 	}
 	return "", err
 }

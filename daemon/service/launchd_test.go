@@ -17,7 +17,7 @@ func TestLaunchdSaysWhatEachDomainLacks(t *testing.T) {
 		t.Errorf("in the desktop session it ran %q, and the note is %q", r.commands, note)
 	}
 	r.refuse = func(command string) bool { return strings.Contains(command, "gui/") }
-	if _, err := r.Install(t.Context()); err == nil || !strings.Contains(err.Error(), "--until-logout=false") {
+	if _, err := r.Install(t.Context()); err == nil || !strings.Contains(err.Error(), "without --until-logout") {
 		t.Errorf("without a desktop session, installing gives %v", err)
 	}
 }
