@@ -115,6 +115,10 @@ func (s *session) command() (agent.Command, error) {
 	if host.Shelf != "" {
 		// A plugin is loaded whether or not the folder is trusted.
 		command.Args, allowed = append(command.Args, "--plugin-dir", string(host.Shelf)), append(allowed, readRule(host.Shelf.Skills()))
+		// It checks a path both as given and with its links followed.
+		if resolved, err := filepath.EvalSymlinks(host.Shelf.Skills()); err == nil && resolved != host.Shelf.Skills() {
+			allowed = append(allowed, readRule(resolved))
+		}
 	}
 	settings := object{"permissions": object{"allow": allowed}}
 	if p := host.Provider; p != nil {

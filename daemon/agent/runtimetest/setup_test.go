@@ -22,7 +22,7 @@ import (
 func (r *rig) commandLines() (lines []string) {
 	all, _ := process.Processes()
 	for _, p := range all {
-		if dir, _ := p.Cwd(); dir == r.launch.Dir {
+		if dir, _ := p.Cwd(); agent.SameDir(dir, r.launch.Dir) {
 			line, _ := p.Cmdline()
 			lines = append(lines, line)
 		}

@@ -35,7 +35,7 @@ func TestFolderRunsNothingUntilItsOwnerTrustsIt(t *testing.T) {
 
 		r.process.Stop()
 		_ = os.Remove(filepath.Join(home, ".claude.json"))
-		Append(r, filepath.Join(home, ".claude.json"), fmt.Sprintf(`{"projects": {%q: {"hasTrustDialogAccepted": true}}}`, r.launch.Dir))
+		Append(r, filepath.Join(home, ".claude.json"), fmt.Sprintf(`{"projects": {%q: {"hasTrustDialogAccepted": true}}}`, must(filepath.EvalSymlinks(r.launch.Dir))))
 		Append(r, filepath.Join(home, ".codex/config.toml"), fmt.Sprintf("[projects.%q]\ntrust_level = 'trusted'\n", r.launch.Dir))
 		r.start()
 		r.turn(r.unasked(), modeltest.Say("Hello."))
