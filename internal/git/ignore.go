@@ -8,9 +8,16 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
+
+	"golang.org/x/text/unicode/norm"
 )
+
+// composes is set where Finder writes "ä" as two characters and a typed rule has it as one.
+// Git joins them in the names that it finds, but not in those that come on its input.
+var composes = runtime.GOOS == "darwin"
 
 // IgnoreChecker is [Worktree.Ignored] for many small questions: one process answers them
 // all. It reads each ignore file once, so it should serve one request.
@@ -49,6 +56,20 @@ func (w *Worktree) CheckIgnores(ctx context.Context) (*IgnoreChecker, error) {
 // Ignored says of each path whether a rule matches it, or a directory above it. None may
 // lie beyond a symbolic link. After an error the checker is of no more use.
 func (c *IgnoreChecker) Ignored(paths []string) ([]bool, error) {
+	ignored, err := c.ask(paths)
+	for i, is := range ignored {
+		if composes && !is && !norm.NFC.IsNormalString(paths[i]) {
+			again, err := c.ask([]string{norm.NFC.String(paths[i])})
+			if err != nil {
+				return nil, err
+			}
+			ignored[i] = again[0]
+		}
+	}
+	return ignored, err
+}
+
+func (c *IgnoreChecker) ask(paths []string) ([]bool, error) {
 	// Git answers as it reads, and neither pipe holds a large directory.
 	go func() { _, _ = io.Copy(c.questions, Records(dotted(paths))) }() // If git has gone, the read below says so.
 	ignored := make([]bool, len(paths))
