@@ -26,7 +26,8 @@ import (
 )
 
 const (
-	options = "?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=journal_size_limit(8388608)"
+	// Without fullfsync, a sync on macOS leaves the commit in the drive's cache.
+	options = "?_pragma=busy_timeout(10000)&_pragma=fullfsync(ON)&_pragma=journal_mode(WAL)&_pragma=journal_size_limit(8388608)"
 	// maxConnections is the writer and the readers. Each has a page cache.
 	maxConnections = 4
 )

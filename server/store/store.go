@@ -28,7 +28,7 @@ import (
 
 // Transactions take the write lock at their start: one that took it later could
 // fail at once instead of waiting its turn.
-const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=foreign_keys(ON)"
+const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=fullfsync(ON)&_pragma=journal_mode(WAL)&_pragma=foreign_keys(ON)"
 
 // maxConnections bounds the page caches, of which each connection has its own.
 const maxConnections = 8
