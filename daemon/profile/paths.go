@@ -64,6 +64,7 @@ func NewFolder(dir, name string, writable, broad bool) (Folder, error) {
 	case !broad && holdsUserHome(dir, info):
 		return Folder{}, fmt.Errorf("%s holds all of your files, SSH keys and saved logins among them: share a directory inside it, or add --broad if you mean it", dir)
 	}
+	dir = asListed(dir)
 	f := Folder{Name: cmp.Or(strings.TrimSpace(name), nameFrom(filepath.Base(dir), "folder")), Path: dir, Write: writable}
 	return f, checkName(f.Name)
 }
