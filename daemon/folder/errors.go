@@ -3,6 +3,7 @@ package folder
 import (
 	"errors"
 	"io/fs"
+	"runtime"
 	"slices"
 	"syscall"
 
@@ -24,6 +25,7 @@ var (
 	errSpecial     = remote.Errorf(endpoint.CodeNotAFile, "The path is a FIFO, a socket or a device. Only regular files can be read.")
 	errNotListable = remote.Errorf(endpoint.CodeNotADirectory, "The path is not a directory. If it is a file, read it instead.")
 	errPermission  = remote.Errorf(endpoint.CodePermissionDenied, "The user who runs the daemon may not open this path. Change its permissions on the machine.")
+	errPrivacy     = remote.Errorf(endpoint.CodePermissionDenied, "macOS keeps the daemon from this path. On the machine, allow it in System Settings, under Privacy & Security, or unlock the file in Finder.")
 	errInUse       = remote.Errorf(endpoint.CodePermissionDenied, "A program on the machine has the file open and keeps others out. Close it there, and try again.")
 	errChanged     = remote.Errorf(remote.CodeChanged, "The file changed or vanished while it was being read. Read it again.")
 	errBadCursor   = remote.Errorf(remote.CodeBadRequest, "The cursor is not one that a listing gave. Start again without it.")
@@ -46,6 +48,8 @@ func Explain(err error) error {
 		return nil
 	case errors.Is(err, fs.ErrNotExist), Is(err, syscall.ENOTDIR), Is(err, syscall.EILSEQ):
 		return errNotFound
+	case runtime.GOOS == "darwin" && errors.Is(err, syscall.EPERM): // A file's mode gives EACCES.
+		return errPrivacy
 	case errors.Is(err, fs.ErrPermission):
 		return errPermission
 	case Is(err, syscall.ETXTBSY):
