@@ -20,7 +20,9 @@ func (s *Set) Restored(name string) {
 	clones, _ := os.ReadDir(s.dir) // There may be none yet.
 	err := os.MkdirAll(s.keeper.dir, 0o700)
 	for _, clone := range clones {
-		err = errors.Join(err, os.WriteFile(filepath.Join(s.dir, clone.Name(), doubtName), nil, 0o600))
+		if clone.IsDir() { // A file manager leaves files of its own.
+			err = errors.Join(err, os.WriteFile(filepath.Join(s.dir, clone.Name(), doubtName), nil, 0o600))
+		}
 	}
 	if err == nil {
 		err = os.WriteFile(record, []byte(name), 0o600)
