@@ -26,7 +26,10 @@ func (t *tree) launch(*forest) (err error) {
 		return err
 	}
 	t.cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP}
-	if err = t.cmd.Start(); err == nil {
+	if err = throughInterpreter(t.cmd); err == nil {
+		err = t.cmd.Start()
+	}
+	if err == nil {
 		if err = t.enterJob(); err != nil {
 			err = errors.Join(err, t.cmd.Process.Kill(), t.cmd.Wait())
 		}
