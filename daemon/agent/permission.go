@@ -3,6 +3,7 @@ package agent
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -33,6 +34,9 @@ var Planning = api.Decision{Verdict: api.Deny, Reason: "Change nothing yet. Prop
 // a runtime takes commands to run.
 func (h *Host) Ordinary(path string) bool {
 	if !filepath.IsAbs(path) {
+		if strings.HasPrefix(filepath.ToSlash(path), "/") {
+			return false // On Windows it starts at the top of whichever drive is current.
+		}
 		path = h.Dir + string(filepath.Separator) + path
 	}
 	// What does not exist yet is judged by the nearest directory that does.
@@ -54,7 +58,8 @@ func (h *Host) Ordinary(path string) bool {
 		return false
 	}
 	for name := range strings.SplitSeq(strings.ToLower(filepath.ToSlash(inside)), "/") {
-		if executed[name] {
+		// Windows drops a final dot or space.
+		if executed[name] || runtime.GOOS == "windows" && executed[strings.TrimRight(name, ". ")] {
 			return false
 		}
 	}
