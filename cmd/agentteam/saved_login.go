@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/agentteam/agentteam/api/client"
 	"github.com/agentteam/agentteam/daemon/layout"
@@ -44,7 +45,7 @@ func readLogin() (login savedLogin, err error) {
 	if err != nil {
 		return login, err
 	}
-	text, err := os.ReadFile(path)
+	text, err := robustio.ReadFile(path) // Windows refuses while another command replaces it.
 	if errors.Is(err, fs.ErrNotExist) {
 		return login, nil
 	} else if err == nil && json.Unmarshal(text, &login) != nil {

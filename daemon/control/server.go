@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"github.com/agentteam/agentteam/daemon/channel"
 	"github.com/agentteam/agentteam/daemon/profile"
 	"github.com/agentteam/agentteam/daemon/uisession"
@@ -130,7 +132,7 @@ func (l *Listener) Close() error {
 	err := l.http.Close()
 	_ = l.socket.Close() // It is still open if it was never served.
 	l.serving.Wait()
-	return errors.Join(err, os.RemoveAll(receiptPath(l.home)))
+	return errors.Join(err, robustio.RemoveAll(receiptPath(l.home))) // On Windows a reader is in the way.
 }
 
 // route keeps out web pages, which reach loopback under a host name of their own. It

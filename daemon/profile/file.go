@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/robustio"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -128,7 +129,7 @@ func (e *Edit) faultAt(path string, err error) error {
 }
 
 func readText(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
+	data, err := robustio.ReadFile(path) // On Windows a writer may be keeping others out.
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +152,7 @@ func WriteFile(path string, data []byte) error {
 		return err
 	}
 	defer FlushDir(filepath.Dir(path))
-	return os.Rename(draft.Name(), path)
+	return robustio.Rename(draft.Name(), path) // Windows refuses while anyone reads the old one.
 }
 
 func draftPrefix(path string) string { return "." + filepath.Base(path) + ".draft-" }
