@@ -3,13 +3,15 @@ package folder
 import (
 	"io/fs"
 	"os"
+	"runtime"
 	"sync/atomic"
 	"time"
 )
 
 // A directory stays open for holdFor after it was checked, so that a burst of
 // requests pays one stat for each directory on its paths. Any longer, and the
-// daemon would keep people from ejecting a disk.
+// daemon would keep people from ejecting a disk. On Windows none stays open, since
+// nobody could move the folder, or a directory above an open one.
 const (
 	holdFor = time.Second
 	maxHeld = 64
@@ -46,7 +48,7 @@ func (f *Folder) enter(path string, info fs.FileInfo, open func() (*os.Root, err
 
 	// A marker that is added later shows in the directory's times, if they are
 	// old enough to differ from the time of that change.
-	holdable := untilSettled(info) == 0
+	holdable := runtime.GOOS != "windows" && untilSettled(info) == 0
 	root, err := open()
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/agentteam/agentteam/api/endpoint"
 	"github.com/agentteam/agentteam/daemon/folder"
@@ -53,5 +54,20 @@ func TestAFileThatAProgramKeepsToItselfIsNamedAsSuch(t *testing.T) {
 	defer syscall.CloseHandle(held)
 	if _, err := f.Read(t.Context(), "sub/a"); remote.CodeOf(err) != endpoint.CodePermissionDenied {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFolderCanBeMovedRightAfterARequest(t *testing.T) {
+	f := withOneFile(t)
+	if old := time.Now().Add(-time.Hour); os.Chtimes(f.Dir, old, old) != nil {
+		t.Fatal("cannot age the directory")
+	}
+	place, err := f.Resolve("sub/a")
+	if err != nil {
+		t.Fatal(err)
+	}
+	place.Close()
+	if err := os.Rename(f.Dir, f.Dir+"-moved"); err != nil {
+		t.Error(err)
 	}
 }
