@@ -1,8 +1,11 @@
 package quictransport_test
 
 import (
+	"context"
+	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -74,6 +77,29 @@ func TestAutoFindsAWayThrough(t *testing.T) {
 			})
 		})
 	}
+}
+
+// lateAtFirst holds up the first TCP connection, as a lost SYN or a busy processor does.
+type lateAtFirst struct {
+	qt.Network
+	dialled atomic.Bool
+}
+
+func (n *lateAtFirst) DialTCP(ctx context.Context, address string, narrow bool) (net.Conn, error) {
+	if !n.dialled.Swap(true) {
+		time.Sleep(700 * time.Millisecond)
+	}
+	return n.Network.DialTCP(ctx, address, narrow)
+}
+
+func TestALateWebSocketStillComesBeforeHTTP2(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config := openDoor(t, transporttest.NewLine(conditions{RoundTrip: rtt, BlockUDP: true})).DialerConfig(qt.Auto)
+		config.Network = &lateAtFirst{Network: config.Network}
+		if link := must(dialSession(t, must(qt.NewDialer(config)), hello)); link.Carrier() != qt.WebSocket {
+			t.Errorf("on %s because %q", link.Carrier(), link.Why)
+		}
+	})
 }
 
 func TestSmallSegmentsAreGivenUpWhenLargeOnesPass(t *testing.T) {

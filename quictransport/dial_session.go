@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -37,6 +38,8 @@ func (d *Dialer) dialSession(ctx context.Context, hello Hello, ways []way, apart
 	// Each greeting replaces the link before it, so carriers race only to the end
 	// of their handshakes, and then greet one at a time.
 	turn := make(chan struct{}, 1)
+	// HTTP/2 is for networks that refuse a WebSocket, so a quicker handshake alone must not put it first.
+	webSocketTried := make(chan struct{})
 	var widened bool
 	link, winner, errs := race(ctx, entrants(ways, apart, func(raceCtx context.Context, w way) (link *Link, err error) {
 		defer func() {
@@ -49,6 +52,11 @@ func (d *Dialer) dialSession(ctx context.Context, hello Hello, ways []way, apart
 		if w.carrier == QUIC {
 			defer context.AfterFunc(quicCtx, cancel)()
 		}
+		tried := func() {}
+		if w == (way{WebSocket, false}) {
+			tried = sync.OnceFunc(func() { close(webSocketTried) })
+			defer tried()
+		}
 		start := time.Now()
 		h, err := d.connect(connectCtx, w, sessionPath)
 		if err != nil {
@@ -58,8 +66,16 @@ func (d *Dialer) dialSession(ctx context.Context, hello Hello, ways []way, apart
 		if w.narrow {
 			h, widened = d.widen(connectCtx, h, w.carrier, took)
 		}
+		if w.carrier == HTTP2 && slices.Contains(ways[:slices.Index(ways, w)], way{WebSocket, false}) {
+			select {
+			case <-webSocketTried:
+			case <-time.After(greetingTimeout(took)):
+			case <-raceCtx.Done():
+			}
+		}
 		select {
 		case turn <- struct{}{}:
+			tried()
 		case <-raceCtx.Done():
 			_ = h.Close()
 			return nil, raceCtx.Err()
