@@ -24,8 +24,9 @@ const patience = 90 * time.Second
 var binary, folder string
 
 func TestMain(m *testing.M) {
-	// The tests mostly wait, so more can run at once than there are processors.
-	_ = flag.Set("test.parallel", "24")
+	// The tests mostly wait, so more can run at once than there are processors. With twice as
+	// many, two processors are so far behind that the daemons' own timers decide the outcome.
+	_ = flag.Set("test.parallel", "12")
 	if err := run(m); err != nil {
 		fmt.Fprintln(os.Stderr, "the end-to-end tests cannot run:", err)
 		os.Exit(1)

@@ -61,16 +61,19 @@ type download struct {
 	body, want io.Reader
 	offset     int64
 	close      func()
+	// stalled ends a download that makes no progress. A slow one may only have a busy processor.
+	stalled *time.Timer
 }
 
 func (d *desktop) open(f file, query string) (*download, error) {
-	ctx, cancel := context.WithTimeout(d.t.Context(), 2*patience)
+	ctx, cancel := context.WithCancel(d.t.Context())
+	stalled := time.AfterFunc(2*patience, cancel)
 	response, err := d.server.Client.Open(ctx, d.FileURL(f.name)+query, nil) //nolint:bodyclose // cancel ends it
 	if err != nil {
 		cancel()
 		return nil, fmt.Errorf("read %s: %w", f.name, err)
 	}
-	return &download{file: f, route: rig.Answer{Header: response.Header}.Route(), body: response.Body, want: f.content(), close: cancel}, nil
+	return &download{file: f, route: rig.Answer{Header: response.Header}.Route(), body: response.Body, want: f.content(), close: cancel, stalled: stalled}, nil
 }
 
 func (l *download) readTo(offset int64) error {
@@ -85,6 +88,7 @@ func (l *download) readTo(offset int64) error {
 			return fmt.Errorf("%s has wrong bytes after %d", l.file.name, l.offset)
 		}
 		l.offset += size
+		l.stalled.Reset(2 * patience)
 	}
 	return nil
 }
