@@ -129,4 +129,7 @@ func (h *Hub) Close() {
 	h.Invoker.Close()
 	h.Sessions.Close()
 	_ = h.Links.Close()
+	if err := h.saveLastOnline(context.Background()); err != nil {
+		h.config.Logger.Error("the database is failing", "error", err)
+	}
 }

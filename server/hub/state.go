@@ -18,10 +18,11 @@ const stepInterval = 500 * time.Millisecond
 func (h *Hub) keepInStep(ctx context.Context) {
 	ticker := time.NewTicker(stepInterval)
 	defer ticker.Stop()
-	for failing := false; ctx.Err() == nil; {
+	for failing, last := false, false; !last; {
 		select {
 		case <-ticker.C:
-		case <-ctx.Done(): // one last step saves who came since the one before
+		case <-ctx.Done():
+			last = true // It saves who left since the one before.
 		}
 		step := context.WithoutCancel(ctx)
 		err := errors.Join(h.saveOnline(step), h.dropRevoked(step), h.followWarmSwitch(step))
@@ -84,6 +85,21 @@ func (h *Hub) dropRevoked(ctx context.Context) error {
 
 // Drop ends the links of a machine whose key has ended.
 func (h *Hub) Drop(machineID string) { h.Sessions.Disconnect(machineID, session.ErrUnknownKey) }
+
+// saveLastOnline follows the end of all links, which has left each of their machines unsaved.
+// The last step may have come before a new one was heard of.
+func (h *Hub) saveLastOnline(ctx context.Context) error {
+	if h.config.Nodes != nil {
+		return nil
+	}
+	online := map[string]bool{}
+	h.mu.Lock()
+	for id := range h.unsaved {
+		online[id] = true
+	}
+	h.mu.Unlock()
+	return h.config.Store.SetOnline(ctx, online)
+}
 
 // expectReturns makes a request that comes right after a restart wait for its
 // machine, which is about to redial, instead of finding it offline.
